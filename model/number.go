@@ -1,0 +1,142 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"strconv"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+const (
+	intDigits     = 18  // Whole numbers up to this long are held as Int.
+	plainExponent = 400 // Past this, which no float64 reaches, numerals keep their exponent.
+	maxNumeral    = 10_000
+	intLimit      = 1e18
+)
+
+// Float returns f, a float of the given width, as a raw Number.
+func (a *Arena) Float(f float64, bits int8) Value {
+	text := a.Buffer(24)
+	switch {
+	case math.IsInf(f, 1):
+		text = append(text, "Infinity"...)
+	case math.IsInf(f, -1):
+		text = append(text, "-Infinity"...)
+	default:
+		text = strconv.AppendFloat(text, f, 'f', -1, int(bits))
+	}
+	return Value{Kind: Number, Prec: bits, B: text}
+}
+
+// IntOf returns i in its mapped form.
+func IntOf(i int64) Value {
+	if -intLimit < i && i < intLimit {
+		return Value{Kind: Int, I: i}
+	}
+	return Value{Kind: Number, B: strconv.AppendInt(nil, i, 10)}
+}
+
+// ParseNumber returns a numeral's exact value, divided by ten to the power of
+// scale, in its mapped form: equal numbers get equal Values. The result may
+// point into text.
+func ParseNumber(text []byte, scale int) (Value, bool) {
+	if scale == 0 {
+		if v, ok := parsePlain(text); ok {
+			return v, true
+		}
+	}
+	if len(text) > maxNumeral {
+		return Value{}, false
+	}
+	d, _, err := apd.NewFromString(string(text))
+	if err != nil {
+		return Value{}, false
+	}
+	if d.Form == apd.Finite {
+		d.Exponent -= int32(scale)
+		d.Reduce(d)
+		if -plainExponent <= d.Exponent && d.Exponent <= plainExponent {
+			return parsePlain(d.Append(nil, 'f'))
+		}
+	}
+	return Value{Kind: Number, B: d.Append(nil, 'e')}, true
+}
+
+// parsePlain reads -12.50 and the like: no exponent, plus sign or leading zero.
+func parsePlain(text []byte) (Value, bool) {
+	digits := text
+	negative := len(text) > 0 && text[0] == '-'
+	if negative {
+		digits = text[1:]
+	}
+	var whole int64
+	n := 0
+	for ; n < len(digits) && digits[n]-'0' <= 9; n++ {
+		whole = whole*10 + int64(digits[n]-'0')
+	}
+	if n == 0 || n > 1 && digits[0] == '0' {
+		return Value{}, false
+	}
+	end := n
+	if n < len(digits) {
+		if digits[n] != '.' {
+			return Value{}, false
+		}
+		for i := n + 1; i < len(digits); i++ {
+			if digits[i]-'0' > 9 {
+				return Value{}, false
+			}
+			if digits[i] != '0' {
+				end = i + 1
+			}
+		}
+	}
+	if end > n || n > intDigits {
+		return Value{Kind: Number, B: text[:len(text)-len(digits)+end]}, true
+	}
+	if negative {
+		whole = -whole
+	}
+	return Value{Kind: Int, I: whole}, true
+}
+
+// Whole reports whether a mapped number has no fraction.
+func (v *Value) Whole() bool {
+	if v.Kind == Int || !bytes.ContainsAny(v.B, ".eNI") {
+		return true
+	}
+	d := v.Decimal()
+	return d.Form == apd.Finite && d.Exponent >= 0
+}
+
+// Decimal returns an Int's or a Number's exact value.
+func (v *Value) Decimal() *apd.Decimal {
+	if v.Kind == Int {
+		return apd.New(v.I, 0)
+	}
+	d, _, err := apd.NewFromString(string(v.B))
+	if err != nil {
+		return &apd.Decimal{Form: apd.NaN}
+	}
+	return d
+}
+
+// Float returns the float of the given width that is nearest to an Int or a Number.
+func (v *Value) Float(bits int) float64 {
+	f, _ := strconv.ParseFloat(v.String(), bits) // Out of range gives an infinity.
+	return f
+}
+
+func (v *Value) numeric() bool { return v.Kind == Int || v.Kind == Number }
+
+func orderNumbers(a, b *Value) int {
+	if a.Kind == Int && b.Kind == Int {
+		return cmp.Compare(a.I, b.I)
+	}
+	if a.Kind == b.Kind && bytes.Equal(a.B, b.B) {
+		return 0
+	}
+	return a.Decimal().CmpTotal(b.Decimal())
+}

@@ -1,0 +1,97 @@
+// Package model holds the neutral types, values and keys that both sides of a
+// check map to. It does no I/O.
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Kind tells which fields of a Value hold its content.
+type Kind uint8
+
+// The kinds of value. Readers produce them as a store holds them ("raw");
+// mapping turns raw values into the one canonical spelling of each ("mapped").
+const (
+	Null    Kind = iota
+	Text         // B in UTF-8. Prec is 0, Padded or Quoted.
+	Bytes        // B.
+	Int          // I. Mapped: every whole number of up to 18 digits, and Prec as for Number.
+	Number       // B, a decimal numeral, NaN, Infinity or -Infinity. Prec is 32 or 64 for a float, else 0.
+	Bool         // I is 0 or 1.
+	Instant      // I seconds and Nanos since the epoch. Prec counts the fraction digits that the store keeps.
+	Local        // Raw only: a wall clock without a zone, held like an Instant in UTC.
+	Date         // I days since the epoch.
+	Time         // I nanoseconds since midnight, which may be negative or over a day. Prec as for Instant.
+	UUID         // B, 16 bytes.
+	JSON         // B, JSON text. Mapped: in canonical form.
+	List         // Items.
+	Map          // Items, keys and values in turn: a JSON object, a map or a UDT. Mapped: Text keys, sorted.
+	Object       // Items by position: a raw row's columns, or a mapped object's fields.
+	Invalid      // B says why, and holds no record data. Items[0], if present, is the value as stored.
+)
+
+// Values of Prec, besides fraction digits and float widths.
+const (
+	Padded  int8 = 1  // Text from a CHAR column, whose trailing spaces mean nothing.
+	Quoted  int8 = 2  // Text that was a string inside a JSON document.
+	Minutes int8 = -1 // A time kept to the minute.
+)
+
+// Value is one raw or mapped value. The zero Value is null. B and Items often
+// point into a buffer that its producer reuses: see Arena.Clone.
+type Value struct {
+	Kind  Kind
+	Prec  int8
+	Alt   int16 // Minutes from an Instant to its other reading, in an hour that a zone repeats or skips.
+	Nanos int32
+	I     int64
+	B     []byte
+	Items []Value
+}
+
+// TextOf returns s as Text.
+func TextOf(s string) Value { return Value{Kind: Text, B: []byte(s)} }
+
+// BoolOf returns b as a Bool.
+func BoolOf(b bool) Value {
+	if b {
+		return Value{Kind: Bool, I: 1}
+	}
+	return Value{Kind: Bool}
+}
+
+// InstantOf returns t as an Instant kept to the given fraction digits.
+func InstantOf(t time.Time, digits int8) Value {
+	return Value{Kind: Instant, I: t.Unix(), Nanos: int32(t.Nanosecond()), Prec: digits}
+}
+
+// InvalidOf marks a stored value as unusable. The reason must not quote it.
+func InvalidOf(reason string, stored ...Value) Value {
+	return Value{Kind: Invalid, B: []byte(reason), Items: stored}
+}
+
+// UTC returns an Instant, a Local or a Date as a time in UTC.
+func (v *Value) UTC() time.Time {
+	if v.Kind == Date {
+		return time.Unix(v.I*SecondsPerDay, 0).UTC()
+	}
+	return time.Unix(v.I, int64(v.Nanos)).UTC()
+}
+
+// Order is a total order on values, by content alone. It is ascending for
+// times and numbers, but is not any store's order.
+func Order(a, b *Value) int {
+	if a.numeric() && b.numeric() {
+		return orderNumbers(a, b)
+	}
+	if c := cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.I, b.I), cmp.Compare(a.Nanos, b.Nanos)); c != 0 {
+		return c
+	}
+	if c := bytes.Compare(a.B, b.B); c != 0 {
+		return c
+	}
+	return slices.CompareFunc(a.Items, b.Items, func(x, y Value) int { return Order(&x, &y) })
+}
