@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # The secure stack's certificate authority, server certificate and passwords. For tests only.
 
-mysql_password=mysql-secret
-postgres_password=postgres-secret
-cassandra_password=cassandra
-keystore_password=keystore-secret
+mysql_password='mysql-secret'
+postgres_password='postgres-secret'
+cassandra_password='cassandra'
+keystore_password='keystore-secret'
 
 tls_install() {
   have openssl || die "install openssl: the secure stack needs it to make certificates"
