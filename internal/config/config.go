@@ -3,6 +3,7 @@
 package config
 
 import (
+	"errors"
 	"time"
 
 	"crosscheck/model"
@@ -16,6 +17,18 @@ type Config struct {
 	Connections map[string]*Connection
 	Checks      []*Check // In file order.
 	Webhook     *Webhook // Nil if there is none.
+}
+
+// Check returns the check of that name. Its error names the checks that there are.
+func (c *Config) Check(name string) (*Check, error) {
+	names := make([]string, len(c.Checks))
+	for i, check := range c.Checks {
+		if check.Name == name {
+			return check, nil
+		}
+		names[i] = check.Name
+	}
+	return nil, errors.New(unknown("check", name, names))
 }
 
 // Store says where runs and discrepancies are kept.
@@ -36,6 +49,7 @@ type Webhook struct {
 const (
 	MySQL     = "mysql"
 	Cassandra = "cassandra"
+	Postgres  = "postgres"
 )
 
 // Connection is a database that checks read.
@@ -95,6 +109,16 @@ type Entry struct {
 	Conversions
 }
 
+// HasChanged reports whether the entry's table, or any table below it, declares `changed`.
+func (e *Entry) HasChanged() bool {
+	for _, child := range e.Map {
+		if child.HasChanged() {
+			return true
+		}
+	}
+	return e.Changed != nil
+}
+
 // Conversions lead from a stored value to the model's, in this order: Split,
 // Template, Values, then Scale, or Format and Zone.
 type Conversions struct {
@@ -103,7 +127,7 @@ type Conversions struct {
 	Values   map[string]*string `json:"values,omitempty"`   // Stored text to the model's; nil for null. Others pass unchanged.
 	Scale    int                `json:"scale,omitempty"`
 	Format   string             `json:"format,omitempty"` // epoch_s, epoch_ms, epoch_us or strftime; hex or base64 for bytes.
-	Zone     string             `json:"zone,omitempty"`   // A name that time.LoadLocation takes, or an offset such as +03:00.
+	Zone     string             `json:"zone,omitempty"`   // A name or an offset that LoadZone takes.
 }
 
 // Join equates a column of a table with a column of its parent.
