@@ -119,3 +119,22 @@ nodetool() {
   cassandra_java
   "${java[@]}" -Xmx256M -Duser.home="$dir" org.apache.cassandra.tools.NodeTool -h 127.0.0.1 -p "$(jmx_port_of "$server")" "$@"
 }
+
+running_nodes() {
+  local server
+  for server in "${servers[@]}"; do
+    if [[ $server == cassandra* ]] && running "$server"; then echo "$server"; fi
+  done
+}
+
+# await_ring returns when each running node sees all of them up. They take queries before that.
+await_ring() {
+  local nodes node deadline=$((SECONDS + 120))
+  nodes=$(running_nodes)
+  for node in $nodes; do
+    until (($(nodetool "$node" status | grep -c '^UN') >= $(wc -w <<<"$nodes"))); do
+      ((SECONDS < deadline)) || fail_with_log "$node" "$node does not see the other nodes after 2 minutes"
+      sleep 0.5
+    done
+  done
+}

@@ -15,14 +15,19 @@ choose_servers() {
 }
 
 stack_up() {
-  local server
+  local server starting=()
   choose_servers "$@"
   choose_runner
   if in_compose; then compose up -d --wait "${chosen[@]}"; return; fi
   for server in "${chosen[@]}"; do running "$server" || require_free_port "$server"; done
   if $secure; then tls_install; fi
-  for server in "${chosen[@]}"; do running "$server" || start_server "$server"; done
+  for server in "${chosen[@]}"; do
+    if running "$server"; then continue; fi
+    start_server "$server"
+    starting+=("$server")
+  done
   for server in "${chosen[@]}"; do await "$server"; done
+  if [[ $variant == cluster && ${#starting[@]} != 0 ]]; then await_ring; fi
   say "$variant is up:$(for server in "${chosen[@]}"; do printf ' %s %s' "$server" "$(address_of "$server")"; done)"
 }
 
@@ -77,16 +82,13 @@ print_export() {
   echo "export $1='${2//\'/$quote}'"
 }
 
-stack_flush() {
-  local server step
-  for step in flush compact; do
-    if in_compose; then compose exec -T cassandra nodetool "$step" "$@"; continue; fi
-    for server in "${servers[@]}"; do
-      [[ $server == cassandra* ]] || continue
-      running "$server" || die "$server is not running: start it with STACK=$variant scripts/stack up"
-      nodetool "$server" "$step" "$@"
-    done
-  done
+# stack_nodetool ARGUMENT... runs nodetool on each Cassandra node that is running.
+stack_nodetool() {
+  local nodes node
+  if in_compose; then compose exec -T cassandra nodetool "$@"; return; fi
+  nodes=$(running_nodes)
+  [[ -n $nodes ]] || die "Cassandra is not running: start it with STACK=$variant scripts/stack up"
+  for node in $nodes; do nodetool "$node" "$@"; done
 }
 
 stack_reset() {
