@@ -53,7 +53,6 @@ services:
       CROSSCHECK_STORE: postgres://postgres@postgres:5432/postgres?sslmode=disable
       CUSTOMERS_MYSQL: mysql://root@mysql:3306/customers
       CUSTOMERS_CASSANDRA: cassandra://cassandra:9042/customers
-      CUSTOMERS_TLS: "off"
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["./examples/customers/crosscheck.yaml:/etc/crosscheck/crosscheck.yaml:ro"]
     depends_on:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -27,6 +28,8 @@ type options struct {
 }
 
 func main() {
+	// The live heap is a few megabytes, so the default would spend much of the load collecting.
+	debug.SetGCPercent(800)
 	var o options
 	command := kong.Parse(&o, kong.Name("load"), kong.Vars{"faults": fmt.Sprint(customers.AllFaults)},
 		kong.Description("Load the example's customers, and print the counts that a sweep must find."))
