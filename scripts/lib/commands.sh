@@ -73,7 +73,7 @@ stack_env() {
   print_export CROSSCHECK_TEST_CASSANDRA "cassandra://$cassandra$(address_of cassandra)"
   print_export CROSSCHECK_TEST_POSTGRES "postgres://$postgres$(address_of postgres)/postgres?$ssl"
   print_export CROSSCHECK_TEST_CA "$ca"
-  in_compose || print_export CROSSCHECK_TEST_POSTGRES_BIN "$(postgres_bin)"
+  in_compose || print_export CROSSCHECK_PG_BIN "$(postgres_bin)"
 }
 
 # print_export NAME VALUE quotes the value so that both shells and simple parsers can read it.
