@@ -114,7 +114,9 @@ func (s sideLoader) rowOptions(n *node, e *Entry) {
 		s.refuse(n, noSQL, "where", "changed")
 		return
 	}
-	e.Where, _ = s.optional(n.get("where"))
+	if n.get("where") != nil { // A condition that got lost would change verdicts silently.
+		e.Where, _ = s.optional(s.require(n, "where"))
+	}
 	if changed := n.get("changed"); !s.isSource {
 		s.refuse(n, "is only for the source", "changed")
 	} else if changed.given() {

@@ -42,9 +42,9 @@ func Load(path string) (*Config, error) {
 // comes with it, and holds the sound connections and the sound checks that use
 // only those. Its Store is then not to be used: an unsound one is left empty.
 func Parse(file string, text []byte) (*Config, error) {
-	root, err := parseTree(file, text)
-	if err != nil {
-		return nil, err
+	root, fatal := parseTree(file, text)
+	if fatal != nil {
+		return nil, explainBlanks(file, text, fatal)
 	}
 	l := &loader{dir: filepath.Dir(file)}
 	c := l.config(root)
@@ -52,7 +52,7 @@ func Parse(file string, text []byte) (*Config, error) {
 	slices.SortStableFunc(l.problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.At.Line, b.At.Line), cmp.Compare(a.At.Column, b.At.Column))
 	})
-	return c, l.problems.Err()
+	return c, explainBlanks(file, text, l.problems)
 }
 
 func (l *loader) config(root *node) *Config {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -34,6 +36,23 @@ func syntaxProblem(at Pos, text []byte, err error) Problem {
 	default:
 		return Problem{at, "not valid YAML: " + message + context(cause) + syntaxHint(message, line)}
 	}
+}
+
+// A no-break space in a line's indentation or after its key, as web pages leave them.
+var strayBlank = regexp.MustCompile(`^[ -]*(?:[\w.-]+: *)?\x{A0}`)
+
+// explainBlanks puts an invisible cause before the puzzling problems that it brings.
+func explainBlanks(file string, text []byte, problems Problems) error {
+	if problems == nil {
+		return nil
+	}
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if found := strayBlank.Find(line); found != nil {
+			at := Pos{file, i + 1, utf8.RuneCount(found)}
+			return append(Problems{{at, "this is a no-break space, which YAML does not take for a space; replace each with a plain one"}}, problems...)
+		}
+	}
+	return problems
 }
 
 func context(cause *yaml.LoadError) string {

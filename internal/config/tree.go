@@ -44,7 +44,7 @@ type node struct {
 
 // misspells reports whether an unknown key was likely meant as this one, whose
 // absence is then no second problem.
-func (n *node) misspells(key string) bool { return Suggest(key, n.strays) != "" }
+func (n *node) misspells(key string) bool { return n != nil && Suggest(key, n.strays) != "" }
 
 // given reports whether the key is there and has a value.
 func (n *node) given() bool { return n != nil && n.kind != nullKind }
@@ -63,7 +63,7 @@ func (n *node) get(name string) *node {
 }
 
 // parseTree returns the file's one document, or the problem that stopped the parser.
-func parseTree(file string, text []byte) (*node, error) {
+func parseTree(file string, text []byte) (*node, Problems) {
 	start := Pos{File: file, Line: 1, Column: 1}
 	if len(text) > maxFileSize {
 		return nil, Problems{{start, fmt.Sprintf("the file is larger than %d MiB", maxFileSize>>20)}}
@@ -77,7 +77,8 @@ func parseTree(file string, text []byte) (*node, error) {
 			return nil, Problems{{start, "the file is empty; `crosscheck init` writes a config"}}
 		case errors.Is(err, io.EOF):
 			b := builder{file: file}
-			return b.build(root, "the config", 0), b.fatal.Err()
+			tree := b.build(root, "the config", 0)
+			return tree, b.fatal
 		case err != nil:
 			return nil, Problems{syntaxProblem(start, text, err)}
 		case len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null":
