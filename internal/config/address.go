@@ -59,8 +59,6 @@ func parseAddress(text string) (a address, err error) {
 		return a, errURLEscape
 	}
 	a.user, a.password = cmp.Or(a.query.Get("user"), a.user), cmp.Or(a.query.Get("password"), a.password)
-	a.query.Del("user")
-	a.query.Del("password")
 	if m[3] != "" {
 		a.hosts, err = parseHosts(m[3], defaultPorts[a.driver])
 	}

@@ -79,11 +79,12 @@ func (l *loader) urlParameters(n *node, a address, useTLS bool) bool {
 	for _, name := range sortedKeys(a.query) {
 		on, known := tlsModes[fold(a.query.Get(name))]
 		switch isTLS := slices.Contains(tlsParameters, fold(name)); {
+		case name == "user" || name == "password":
 		case isTLS && known:
 			useTLS = on
 		case isTLS:
 			l.fail(n.at, "the url's %s is not supported; write `tls: on`, `tls: off` or `tls: {ca: FILE}` beside the url", name)
-		case strings.Contains(strings.ToLower(n.text), "password="): // The name may be the rest of a password.
+		case a.query.Has("password"): // The name may be the rest of a password.
 			l.fail(n.at, "the url has a parameter that is not supported; remove it, and give the password beside the url")
 		default:
 			l.fail(n.at, "the url's parameter %q is not supported; remove it", name)

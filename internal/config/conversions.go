@@ -43,14 +43,12 @@ func (l *loader) conversions(n *node, f *model.Field) (c Conversions) {
 	} else {
 		l.refuse(n, "needs a list of scalars", "split")
 	}
-	c.Template = l.template(fitting("template", t.Scalar()))
+	simple := t.Scalar() && t != model.TypeJSON
+	c.Template = l.template(fitting("template", simple))
 	c.Scale = l.number(fitting("scale", t.Numeric()), 0, -maxScale, maxScale)
 	c.Format = l.format(fitting("format", t.Temporal() || t == model.TypeBytes), t)
 	c.Zone, _ = l.zone(fitting("zone", dated(t) || t == model.TypeObject))
-	if c.Format != "" || c.Scale != 0 { // These come after values, whose results are then still in the stored form.
-		t = model.TypeText
-	}
-	c.Values = l.values(fitting("values", t.Scalar()), t)
+	c.Values = l.values(fitting("values", simple), t)
 	return c
 }
 

@@ -211,10 +211,10 @@ func (l *loader) member(at Pos, name string, object *model.Field) *model.Field {
 // leniency reads the options that let unequal scalars pass.
 func (l *loader) leniency(n *node, f *model.Field) {
 	misfit := "does not fit the type " + string(f.Type)
-	switch {
-	case f.Type == "":
+	switch f.Type {
+	case "":
 		return
-	case f.Type == model.TypeText:
+	case model.TypeText:
 		f.IgnoreCase = l.flag(n.get("ignore_case"), f.IgnoreCase)
 		f.Trim = l.flag(n.get("trim"), f.Trim)
 	default:

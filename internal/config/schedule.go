@@ -123,17 +123,17 @@ type calendar struct {
 func (c calendar) Next(t time.Time) time.Time {
 	for from := t.Truncate(time.Second).Add(time.Second); ; {
 		from = c.skipRepeat(from)
-		offset := c.offset(from)
-		wall := c.spec.Next(from.UTC().Add(offset - time.Second))
-		if wall.IsZero() {
-			return wall
-		}
+		before, offset := from.UTC().Add(-time.Second), c.offset(from)
+		// If the clocks have just jumped forward, the search starts where they left off.
+		wall := c.spec.Next(before.Add(min(offset, c.offset(before))))
 		tick, end := wall.Add(-offset), c.stretchEnd(from)
 		switch {
+		case wall.IsZero():
+			return wall
+		case tick.Before(from):
+			return from.UTC()
 		case end.IsZero() || tick.Before(end):
 			return tick
-		case wall.Add(-c.offset(end)).Before(end): // The clocks jump over this tick.
-			return end.UTC()
 		}
 		from = end
 	}

@@ -69,6 +69,8 @@ func (a address) postgresHosts() []string {
 
 func (a address) postgresURL() string {
 	u := url.URL{Scheme: Postgres, Host: strings.Join(a.hosts, ","), Path: "/" + a.database}
+	a.query.Del("user")
+	a.query.Del("password")
 	// Postgres URLs do not read + as a space.
 	u.RawQuery = strings.ReplaceAll(a.query.Encode(), "+", "%20")
 	if a.password != "" {
