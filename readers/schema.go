@@ -28,6 +28,8 @@ type Index struct {
 	Name    string
 	Columns []string
 	Unique  bool
+	// NotNull is set if a SQL store knows that none of the columns can be null.
+	NotNull bool
 }
 
 // ForeignKey says that Columns refer to the columns References of Table.

@@ -1,0 +1,110 @@
+package sqldb
+
+import (
+	"sync"
+
+	"crosscheck/model"
+	"crosscheck/readers"
+)
+
+// batch holds the rows of some entities, and builds their records one at a time.
+type batch struct {
+	// tables is indexed like the reader's nodes.
+	tables []*buffer
+	arena  model.Arena
+	link   []byte
+	// found is a stack of the child rows that are being built.
+	found []int
+}
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+func newBatch(tables int) *batch {
+	b, _ := batches.Get().(*batch)
+	for len(b.tables) < tables {
+		b.tables = append(b.tables, new(buffer))
+	}
+	for _, table := range b.tables {
+		table.reset()
+	}
+	return b
+}
+
+// release keeps the batch's memory for the next, unless a huge entity swelled it.
+func (b *batch) release() {
+	held := 0
+	for _, table := range b.tables {
+		held += cap(table.data)
+	}
+	if held <= 2*maxBatchBytes {
+		batches.Put(b)
+	}
+}
+
+func (b *batch) size() (size int) {
+	for _, table := range b.tables {
+		size += table.size()
+	}
+	return size
+}
+
+// visit builds each record in turn, in the same memory.
+func (b *batch) visit(r *reader, visit func(*readers.Record)) {
+	var record readers.Record
+	for row := 1; row <= b.tables[0].rows(); row++ {
+		b.arena.Reset()
+		cells := b.cells(r.root, row)
+		record = readers.Record{Deleted: r.deletedAt >= 0 && cells[r.deletedAt].I != 0}
+		record.Row = b.object(r.root, cells)
+		visit(&record)
+	}
+}
+
+// cells decodes a row, with room after it for its children.
+func (b *batch) cells(n *node, row int) []model.Value {
+	return b.tables[n.index].cells(b.arena.Values(len(n.cells) + len(n.children))[:0], row)
+}
+
+// object replaces the cells that only the reader needs by the row's children.
+func (b *batch) object(n *node, cells []model.Value) model.Value {
+	for _, child := range n.children {
+		cells = append(cells, b.children(child, cells))
+	}
+	return model.Value{Kind: model.Object, Items: append(cells[:len(n.table.Columns)], cells[len(n.cells):]...)}
+}
+
+func (b *batch) children(n *node, parent []model.Value) model.Value {
+	base := len(b.found)
+	b.find(n, parent)
+	items := b.arena.Values(len(b.found) - base)
+	for i := range items {
+		items[i] = b.object(n, b.cells(n, b.found[base+i]))
+	}
+	b.found = b.found[:base]
+	return model.Value{Kind: model.List, Items: items}
+}
+
+// find pushes the rows of a table that belong to a row of its parent.
+func (b *batch) find(n *node, parent []model.Value) {
+	b.link = b.link[:0]
+	for _, at := range n.linkAt {
+		if parent[at].Kind == model.Null {
+			return
+		}
+		b.link = appendLink(b.link, &parent[at])
+	}
+	b.found = b.tables[n.index].find(b.found, b.link)
+}
+
+// hasStrays reports whether a child table of the root has rows that are spelled
+// like no root row. Only the server knows whether those are orphans.
+func (b *batch) hasStrays(n *node) bool {
+	strays := b.tables[n.index].rows()
+	for row := 1; row <= b.tables[0].rows() && strays > 0; row++ {
+		b.arena.Reset()
+		b.find(n, b.cells(n.parent, row))
+		strays -= len(b.found)
+		b.found = b.found[:0]
+	}
+	return strays > 0
+}

@@ -1,0 +1,155 @@
+package sqldb
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"crosscheck/model"
+	"crosscheck/readers"
+)
+
+// maxPeriods bounds the slices that one full page cuts the rest of its period into.
+const maxPeriods = 8
+
+func (r *reader) Changed(ctx context.Context, from, to *time.Time) ([]readers.Part, error) {
+	c := &call{reader: r}
+	tracked := slices.DeleteFunc(slices.Clone(r.nodes), func(n *node) bool { return n.table.Changed == nil })
+	parts := make([][]part, len(r.nodes))
+	err := c.forEach(ctx, tracked, func(ctx context.Context, n *node) (err error) {
+		lo, hi := n.table.Changed.Range(from, to)
+		parts[n.index], err = c.changes(ctx, n, period{from: ceiling(lo, n.changed.Type.Prec), to: ceiling(hi, n.changed.Type.Prec)})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.encode(slices.Concat(parts...)...), nil
+}
+
+// ceiling rounds a time up to a column's precision. That keeps the meaning of both
+// >= and <, which the server's own rounding would not.
+func ceiling(v model.Value, digits int8) model.Value {
+	if v.Kind == model.Instant || v.Kind == model.Local {
+		t := v.UTC().Add(model.Unit(digits) - 1).Truncate(model.Unit(digits))
+		v.I, v.Nanos = t.Unix(), int32(t.Nanosecond())
+	}
+	return v
+}
+
+// changes shrinks a window to the changes that a table has in it now, so that a
+// run does not chase its writers.
+func (c *call) changes(ctx context.Context, n *node, window period) ([]part, error) {
+	rows, err := c.collect(ctx, func(s *statement) string {
+		present := ""
+		if window.from.Kind == model.Null {
+			present = n.changed.Present
+		}
+		return "SELECT MIN(" + n.changed.SQL + "), MAX(" + n.changed.SQL + ") FROM " + n.name + whereAll(present, s.during(n, window))
+	})
+	if err != nil || rows[0][1].Kind == model.Null {
+		return nil, err
+	}
+	return []part{{kind: timeRange, table: n.index, period: period{from: rows[0][0], to: rows[0][1], through: true}}}, nil
+}
+
+// during returns the condition that a table's row changed in a period.
+func (s *statement) during(n *node, p period) string {
+	limit := func(operator string, v *model.Value) string {
+		if v.Kind == model.Null {
+			return ""
+		}
+		return n.changed.SQL + operator + s.value(&n.changed, v)
+	}
+	lower, upper := " >= ", " < "
+	if p.after {
+		lower = " > "
+	}
+	if p.through {
+		upper = " <= "
+	}
+	return all(limit(lower, &p.from), limit(upper, &p.to))
+}
+
+// listPeriod lists the first page of a period. The server finds where the page
+// ends, so that only addresses travel, and a row's entities are never split.
+func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]model.Value)) ([]part, error) {
+	n := c.nodes[p.table]
+	rows, err := c.collect(ctx, func(s *statement) string {
+		return "SELECT COUNT(*), MIN(" + valueAlias + "), MAX(" + valueAlias + ") FROM (SELECT " + n.changed.SQL + " AS " + valueAlias +
+			" FROM " + n.name + whereAll(s.during(n, p.period)) + " ORDER BY " + n.changed.SQL + " LIMIT " + s.count(size+1) + ") " + derived
+	})
+	if err != nil || rows[0][0].I == 0 {
+		return nil, err
+	}
+	count, first, last := rows[0][0].I, rows[0][1], rows[0][2]
+	page := p.period
+	var rest []part
+	if count > int64(size) {
+		if model.Order(&first, &last) == 0 {
+			p.period.from, p.period.after = last, true
+			return []part{{kind: oneTime, table: p.table, period: period{from: last}}, p}, nil
+		}
+		page.to, page.through = last, false
+		rest = splitAfter(p, &first, &last)
+	}
+	return rest, c.listRows(ctx, n, visit, func(s *statement) string { return s.during(n, page) })
+}
+
+// splitAfter cuts what follows a full page, which ran from first to last, into
+// periods of about a page each, to be read in parallel.
+func splitAfter(p part, first, last *model.Value) []part {
+	p.period.from, p.period.after = *last, false
+	left := p.period.to.I - last.I
+	if kind := last.Kind; kind != model.Int && !dated(kind) || first.Kind != kind || p.period.to.Kind != kind || left <= 0 {
+		return []part{p}
+	}
+	pieces := min(left/max(last.I-first.I, 1)+1, left, maxPeriods)
+	var parts []part
+	for range pieces - 1 {
+		piece := p
+		p.period.from.I += left / pieces
+		piece.period.to, piece.period.through = p.period.from, false
+		parts = append(parts, piece)
+	}
+	return append(parts, p)
+}
+
+// listOneTime pages by key through more rows than a page holds that share a change time.
+func (c *call) listOneTime(ctx context.Context, p part, size int, visit func([]model.Value)) ([]part, error) {
+	n := c.nodes[p.table]
+	then := func(s *statement) string { return n.changed.SQL + " = " + s.value(&n.changed, &p.period.from) }
+	remaining := func(s *statement) string { return all(then(s), n.keyed(n.key), s.compare(n.key, ">", p.lo)) }
+	if p.lo == nil && n == c.root && !n.uniqueKey {
+		if err := c.listRows(ctx, n, visit, func(s *statement) string { return all(then(s), s.anyNull(n.key)) }); err != nil {
+			return nil, err
+		}
+	}
+	end, err := c.pageEnd(ctx, n, size, remaining)
+	if err != nil || end == nil {
+		return nil, err
+	}
+	if order(end, p.lo) == 0 { // The key did not survive its trip to the client: paging would loop.
+		return nil, c.listRows(ctx, n, visit, remaining)
+	}
+	next := p
+	next.lo = end
+	return []part{next}, c.listRows(ctx, n, visit, func(s *statement) string { return all(remaining(s), s.compare(n.key, "<=", end)) })
+}
+
+// pageEnd returns the last key among the first size rows that meet a condition, or nil.
+func (c *call) pageEnd(ctx context.Context, n *node, size int, condition func(*statement) string) ([]model.Value, error) {
+	descending := aliases(valueAlias, len(n.key))
+	for i := range descending {
+		descending[i] += " DESC"
+	}
+	rows, err := c.collect(ctx, func(s *statement) string {
+		page := "SELECT " + aliased(valueAlias, sqlOf(n.key)) + ", " + aliased(readAlias, readOf(n.key)) + " FROM " + n.name +
+			whereAll(condition(s)) + " ORDER BY " + list(sqlOf(n.key)) + " LIMIT " + s.count(size)
+		return "SELECT " + list(aliases(readAlias, len(n.key))) + " FROM (" + page + ") " + derived + " ORDER BY " + list(descending) + " LIMIT 1"
+	})
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	return rows[0], nil
+}
