@@ -20,16 +20,18 @@ type sizer struct {
 	seen        int
 }
 
-func (s *sizer) observe(page rows) {
-	bytes := sizeOf(page.cells) + len(page.cells)*int(unsafe.Sizeof(cell{}))
+// memory returns the bytes that holding the rows takes.
+func (r rows) memory() int { return sizeOf(r.cells) + len(r.cells)*int(unsafe.Sizeof(cell{})) }
+
+func (s *sizer) observe(count, bytes int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.bytes > 4*pageBytes {
 		s.rows, s.bytes = s.rows/2, s.bytes/2
 	}
-	s.rows += page.len()
+	s.rows += count
 	s.bytes += bytes
-	s.seen = min(s.seen+page.len(), maxPageRows)
+	s.seen = min(s.seen+count, maxPageRows)
 }
 
 // pageRows returns how many rows are safely taken for one page's worth of bytes.
@@ -39,7 +41,7 @@ func (s *sizer) pageRows() int {
 	if s.seen == 0 {
 		return firstPageRows
 	}
-	return max(1, min(pageBytes*s.rows/s.bytes, pageGrowth*s.seen, maxPageRows))
+	return max(1, min(pageBytes*s.rows/max(s.bytes, 1), pageGrowth*s.seen, maxPageRows))
 }
 
 // cursor reads a request's pages, and hands out whole groups.
@@ -66,7 +68,7 @@ func (c *cursor) next(ctx context.Context, pageRows int) ([]rows, error) {
 	}
 	c.state, c.done = state, len(state) == 0
 	end, single := c.buffer.len(), c.source.singleRow()
-	c.source.sizes.observe(c.buffer.slice(held, end))
+	c.source.sizes.observe(end-held, c.buffer.slice(held, end).memory())
 	c.groups = c.groups[:0]
 	for i := max(held, 1); i < end; i++ {
 		if single || !c.source.sameKey(c.buffer.row(c.taken), c.buffer.row(i)) {

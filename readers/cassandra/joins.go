@@ -13,6 +13,15 @@ import (
 // joined holds the rows of child tables, by node and encoded key.
 type joined map[*node]map[string]rows
 
+func (j joined) memory() (bytes int) {
+	for _, byKey := range j {
+		for _, found := range byKey {
+			bytes += found.memory()
+		}
+	}
+	return bytes
+}
+
 // loadChildren reads the tables that join to a batch of a node's groups, and so on down.
 func (c *call) loadChildren(ctx context.Context, n *node, groups iter.Seq[rows], found joined) error {
 	for _, child := range n.children {

@@ -27,6 +27,8 @@ type node struct {
 	join []int
 	// joins is set if a table below this one needs queries of its own.
 	joins bool
+	// joinedSizes, on the root, learns how much those queries bring for a record.
+	joinedSizes sizer
 }
 
 type sortKey struct {

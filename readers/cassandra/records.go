@@ -6,13 +6,14 @@ import (
 	"sync"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/semaphore"
 
 	"crosscheck/model"
 	"crosscheck/readers"
 )
 
-// joinBatch is how many records have their child tables in memory at once.
-const joinBatch = 500
+// maxJoining is how many batches of a call may have their child tables in memory.
+const maxJoining = 4
 
 // arenas lets calls reuse each other's memory.
 var arenas = sync.Pool{New: func() any { return new(model.Arena) }}
@@ -23,6 +24,8 @@ type emitter struct {
 	root  *node
 	visit func(*readers.Record)
 
+	joining *semaphore.Weighted
+
 	mu     sync.Mutex
 	arena  *model.Arena
 	found  joined
@@ -31,21 +34,28 @@ type emitter struct {
 
 func newEmitter(c *call, root *node, visit func(*readers.Record)) *emitter {
 	arena, _ := arenas.Get().(*model.Arena)
-	return &emitter{call: c, root: root, visit: visit, arena: arena}
+	return &emitter{call: c, root: root, visit: visit, joining: semaphore.NewWeighted(maxJoining), arena: arena}
 }
 
 func (e *emitter) release() { arenas.Put(e.arena) }
 
 func (e *emitter) emit(ctx context.Context, groups []rows) error {
-	for batch := range slices.Chunk(groups, joinBatch) {
-		var found joined
-		if e.root.joins {
-			found = joined{}
-			if err := e.call.loadChildren(ctx, e.root, slices.Values(batch), found); err != nil {
-				return err
-			}
+	if !e.root.joins {
+		e.visitAll(groups, nil)
+		return nil
+	}
+	if err := e.joining.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer e.joining.Release(1)
+	for len(groups) > 0 {
+		batch, found := groups[:min(len(groups), e.root.joinedSizes.pageRows())], joined{}
+		if err := e.call.loadChildren(ctx, e.root, slices.Values(batch), found); err != nil {
+			return err
 		}
+		e.root.joinedSizes.observe(len(batch), found.memory())
 		e.visitAll(batch, found)
+		groups = groups[len(batch):]
 	}
 	return nil
 }

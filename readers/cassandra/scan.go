@@ -68,7 +68,8 @@ type walk struct {
 	out  *emitter
 }
 
-// run stops at the end of the page that reaches limit records, and returns the rest.
+// run stops soon after limit records, where a partition or else the page ends, and
+// returns the rest.
 func (w *walk) run(ctx context.Context, limit int) ([]span, error) {
 	var records, rowsTaken int
 	for {
@@ -80,11 +81,11 @@ func (w *walk) run(ctx context.Context, limit int) ([]span, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(groups) > 0 && len(w.span.Skip) == w.source.key {
-			if w.source.sameKey(w.span.Skip, groups[0].cells) {
-				groups = groups[1:]
+		groups = w.skipVisited(groups)
+		for i := limit - records; i < len(groups); i++ {
+			if token := w.source.token(groups[i-1].cells); token != w.source.token(groups[i].cells) {
+				return w.after(token), w.out.emit(ctx, groups[:i])
 			}
-			w.span.Skip = nil
 		}
 		if err := w.out.emit(ctx, groups); err != nil || w.done {
 			return nil, err
@@ -95,14 +96,29 @@ func (w *walk) run(ctx context.Context, limit int) ([]span, error) {
 	}
 }
 
+func (w *walk) skipVisited(groups []rows) []rows {
+	if len(groups) > 0 && len(w.span.Skip) == w.source.key {
+		if w.source.sameKey(w.span.Skip, groups[0].cells) {
+			groups = groups[1:]
+		}
+		w.span.Skip = nil
+	}
+	return groups
+}
+
+// after returns what the span has above a token.
+func (w *walk) after(token int64) []span {
+	if token == w.span.Hi {
+		return nil
+	}
+	return []span{w.span.between(token, w.span.Hi)}
+}
+
 // stop finishes the record in which the page ended. What remains is the rest of its
 // token, from the page's end, and the tokens after it.
 func (w *walk) stop(ctx context.Context) ([]span, error) {
 	key := slices.Clone(w.buffer.row(w.buffer.len() - 1)[:w.source.key])
 	token := w.source.token(key)
-	if token <= w.span.Lo || token > w.span.Hi {
-		return nil, w.call.refuse("the server and this client disagree on the tokens of %s", w.source.table)
-	}
 	own := w.span.between(token-1, token)
 	own.State, own.Skip = w.state, key
 	rest := []span{own}
@@ -115,10 +131,7 @@ func (w *walk) stop(ctx context.Context) ([]span, error) {
 			rest = nil
 		}
 	}
-	if token < w.span.Hi {
-		rest = append(rest, w.span.between(token, w.span.Hi))
-	}
-	return rest, nil
+	return append(rest, w.after(token)...), nil
 }
 
 // finishRecord visits the group that has begun, and returns the row after it, if any.
