@@ -55,7 +55,7 @@ func castTo(t *readers.Type) sqldb.Cast {
 		scale = max(scale, min(decimalScale, decimalDigits-digits+scale))
 		return sqldb.Cast{Before: "CAST(", After: fmt.Sprintf(" AS DECIMAL(%d,%d))", decimalDigits, scale)}
 	case t.Kind == model.Text && charset != "" && charset != "utf8mb4":
-		return sqldb.Cast{Before: "CONVERT(", After: " USING " + charset + ") COLLATE " + t.Collation}
+		return sqldb.Cast{Before: "CONVERT(CONVERT(", After: " USING utf8mb4) USING " + charset + ") COLLATE " + t.Collation}
 	default:
 		return sqldb.Cast{}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -20,6 +21,11 @@ const readBuffer = 64 << 10
 
 // Open connects to the database that the options name.
 func Open(ctx context.Context, options readers.Options) (readers.Store, error) {
+	return open(ctx, options, readers.QueryTimeout)
+}
+
+// open has the server end any query after the limit, in whole seconds.
+func open(ctx context.Context, options readers.Options, limit time.Duration) (readers.Store, error) {
 	if len(options.Hosts) != 1 || options.Database == "" {
 		return nil, fmt.Errorf("%w: MySQL takes one host and a database", readers.ErrRefused)
 	}
@@ -29,7 +35,7 @@ func Open(ctx context.Context, options readers.Options) (readers.Store, error) {
 	config.TLS = sqldb.ServerTLS(options.TLS, config.Addr)
 	config.Logger = &mysql.NopLogger{}
 	config.DialFunc = dial
-	d := &dialect{server: "MySQL at " + config.Addr, database: options.Database}
+	d := &dialect{server: "MySQL at " + config.Addr, database: options.Database, settings: fmt.Sprintf(sessionSettings, limit/time.Second)}
 	var err error
 	if d.connector, err = mysql.NewConnector(config); err != nil {
 		return nil, &sqldb.Error{Server: d.server, Class: readers.ErrRefused, Cause: "the connection's settings are not valid"}
@@ -38,8 +44,8 @@ func Open(ctx context.Context, options readers.Options) (readers.Store, error) {
 }
 
 type dialect struct {
-	server, database string
-	connector        driver.Connector
+	server, database, settings string
+	connector                  driver.Connector
 }
 
 func (*dialect) Syntax() sqldb.Syntax {
@@ -60,7 +66,7 @@ func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``"
 // sessionSettings overrides every server default that could change or cut a result.
 // Of sql_mode it keeps only what decides how the user's SQL is parsed. Each server
 // skips the other's versioned comment, so that one round trip serves both.
-var sessionSettings = fmt.Sprintf(`SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, completion_type = 0,
+const sessionSettings = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, completion_type = 0,
 	sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0,
 	group_concat_max_len = 1073741824, lock_wait_timeout = %[1]d,
 	sql_mode = CONCAT_WS(',', 'ALLOW_INVALID_DATES',
@@ -70,14 +76,14 @@ var sessionSettings = fmt.Sprintf(`SET NAMES utf8mb4, time_zone = '+00:00', auto
 	/*!80000 , max_execution_time = %[1]d000, transaction_read_only = 1, transaction_isolation = 'REPEATABLE-READ',
 		sort_buffer_size = 33554432 */
 	/*M! , max_statement_time = %[1]d, tx_read_only = 1, tx_isolation = 'REPEATABLE-READ',
-		in_predicate_conversion_threshold = 0 */`, int(readers.QueryTimeout.Seconds()))
+		in_predicate_conversion_threshold = 0 */`
 
 func (d *dialect) Connect(ctx context.Context) (sqldb.Conn, error) {
 	c, err := d.connect(ctx)
 	if err != nil {
 		return nil, d.classify(err, connecting)
 	}
-	if _, err := c.driver.ExecContext(ctx, sessionSettings, nil); err != nil {
+	if _, err := c.driver.ExecContext(ctx, d.settings, nil); err != nil {
 		c.Close()
 		return nil, d.classify(err, connecting)
 	}
