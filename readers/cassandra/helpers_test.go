@@ -82,7 +82,7 @@ func (f *fixture) open(root *readers.Table, address ...int) readers.Reader {
 // repeat runs a statement n times, in batches.
 func (f *fixture) repeat(n int, statement string, args func(i int) []any) {
 	f.t.Helper()
-	const perBatch = 250
+	const perBatch = 100
 	for start := 0; start < n; start += perBatch {
 		batch := f.Session.NewBatch(gocql.UnloggedBatch)
 		for i := start; i < min(n, start+perBatch); i++ {
