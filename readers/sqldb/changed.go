@@ -118,7 +118,11 @@ func splitAfter(p part, first, last *model.Value) []part {
 // listOneTime pages by key through more rows than a page holds that share a change time.
 func (c *call) listOneTime(ctx context.Context, p part, size int, visit func([]model.Value)) ([]part, error) {
 	n := c.nodes[p.table]
-	then := func(s *statement) string { return n.changed.SQL + " = " + s.value(&n.changed, &p.period.from) }
+	// Given an equality, MariaDB may use the index for the time alone, and so start
+	// every page from the first key.
+	then := func(s *statement) string {
+		return s.during(n, period{from: p.period.from, to: p.period.from, through: true})
+	}
 	remaining := func(s *statement) string { return all(then(s), n.keyed(n.key), s.compare(n.key, ">", p.lo)) }
 	if p.lo == nil && n == c.root && !n.uniqueKey {
 		if err := c.listRows(ctx, n, visit, func(s *statement) string { return all(then(s), s.anyNull(n.key)) }); err != nil {
