@@ -129,7 +129,9 @@ func (d *differ) add(r *rule, path string, a, b *model.Value) {
 	}
 	diff := Difference{Kind: Different, Field: r.dotted, Path: d.unique(path)}
 	for side, v := range []*model.Value{a, b} {
-		diff.Values[side] = show(r.Field, v)
+		if r != d.root {
+			diff.Values[side] = show(r.Field, v)
+		}
 		diff.Stamps[side] = d.Stamp(v)
 		r.each(v, func(_ *rule, v *model.Value) {
 			if v.Kind == model.Invalid && diff.Kind != Invalid {

@@ -76,16 +76,22 @@ func (m *Model) Entity() *Field {
 	return &Field{Type: TypeObject, Fields: slices.Concat(m.Key, m.Fields)}
 }
 
-// Paths returns the dotted name of every field that a discrepancy can name.
-func (m *Model) Paths() []string { return paths(nil, "", m.Fields) }
-
-func paths(dst []string, prefix string, fields []*Field) []string {
-	for _, f := range fields {
-		name := prefix + f.Name
-		for f.Of != nil {
-			f = f.Of
+// Paths returns the dotted name of every field that a discrepancy can name, and of
+// those among them whose values are or hold masked ones.
+func (m *Model) Paths() (all, masked []string) {
+	var walk func(prefix string, fields []*Field)
+	walk = func(prefix string, fields []*Field) {
+		for _, f := range fields {
+			name := prefix + f.Name
+			if all = append(all, name); f.Hides() {
+				masked = append(masked, name)
+			}
+			for f.Of != nil {
+				f = f.Of
+			}
+			walk(name+".", f.Fields)
 		}
-		dst = paths(append(dst, name), name+".", f.Fields)
 	}
-	return dst
+	walk("", m.Fields)
+	return all, masked
 }

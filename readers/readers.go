@@ -30,7 +30,8 @@ type Store interface {
 type Reader interface {
 	// Get visits each record at one of the addresses, once, in any order. An address
 	// holds a value for each of Shape.Address, in the Kind of its column's Type;
-	// one that the column cannot hold finds nothing. A store may also return
+	// one that the column cannot hold finds nothing, and any that Scan gave, null or
+	// Invalid too, finds its record again. A store may also return
 	// records that it takes for equal (K1 for k1). With snapshot, the tables of an
 	// entity are read at one instant, where the store can do that.
 	Get(ctx context.Context, addresses [][]model.Value, snapshot bool, visit func(*Record)) (Stats, error)

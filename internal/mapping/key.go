@@ -13,11 +13,20 @@ import (
 func (w *Walker) appendKey(dst []byte, key, address []model.Value) (_ []byte, stray bool) {
 	for i := range key {
 		part := &w.address[i]
-		if !part.direct(&key[i]) && !holds(w.spellings(i, key), &address[i]) {
+		if !spellable(&key[i]) || !part.direct(&key[i]) && !holds(w.spellings(i, key), &address[i]) {
 			return append(dst, model.StrayKey(w.side, address[:len(key)], address)...), true
 		}
 	}
 	return model.AppendKey(dst, key), false
+}
+
+// spellable reports whether ParseKey can read a value's text back.
+func spellable(v *model.Value) bool {
+	if v.Kind != model.Instant && v.Kind != model.Date {
+		return true
+	}
+	year := v.UTC().Year()
+	return 0 <= year && year <= 9999
 }
 
 // Key returns the Key of the record at an address, or nil if it is another scope's.

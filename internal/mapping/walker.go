@@ -86,10 +86,10 @@ func (w *Walker) eval(n *node, v, out *model.Value) {
 		v = w.step(v, step)
 	}
 	switch {
-	case n.lookup != nil:
-		w.lookup(n, v.Items, out)
 	case v.Kind == model.Null || v.Kind == model.Invalid:
 		*out = *v
+	case n.lookup != nil:
+		w.lookup(n, v.Items, out)
 	case n.fields != nil:
 		if w.object(n, v, out); !slices.ContainsFunc(out.Items, func(f model.Value) bool { return f.Kind != model.Null }) {
 			*out = null

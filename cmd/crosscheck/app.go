@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"crosscheck/internal/config"
+	"crosscheck/internal/privatepg"
+	"crosscheck/internal/store"
+	"crosscheck/job"
+)
+
+// app opens what a command asks for, once, and closes it when the command ends.
+type app struct {
+	configFile string
+	json       bool
+	out        io.Writer
+	log        *slog.Logger
+
+	cfg     *config.Config
+	dbs     *job.Databases
+	state   *store.Store
+	closers []func()
+}
+
+func newApp(configFile string, asJSON bool) *app {
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, nil)
+	if asJSON {
+		handler = slog.NewJSONHandler(os.Stderr, nil)
+	}
+	return &app{configFile: configFile, json: asJSON, out: os.Stdout, log: slog.New(handler)}
+}
+
+func (a *app) close() {
+	for _, closer := range slices.Backward(a.closers) {
+		closer()
+	}
+}
+
+func (a *app) config() (*config.Config, error) {
+	if a.cfg == nil {
+		cfg, err := config.Load(a.configFile)
+		if err != nil {
+			return nil, err
+		}
+		a.cfg = cfg
+	}
+	return a.cfg, nil
+}
+
+func (a *app) databases() (*job.Databases, error) {
+	cfg, err := a.config()
+	if err == nil && a.dbs == nil {
+		a.dbs = job.NewDatabases(cfg)
+		a.closers = append(a.closers, a.dbs.Close)
+	}
+	return a.dbs, err
+}
+
+// store opens the config's store, or else the private Postgres beside the config.
+func (a *app) store(ctx context.Context) (*store.Store, error) {
+	cfg, err := a.config()
+	if err != nil || a.state != nil {
+		return a.state, err
+	}
+	url := cfg.Store.URL
+	if url == "" {
+		var release func() error
+		if url, release, err = privatepg.Start(ctx, filepath.Join(filepath.Dir(a.configFile), ".crosscheck")); err != nil {
+			return nil, err
+		}
+		a.closers = append(a.closers, func() {
+			if err := release(); err != nil {
+				a.log.Warn("cannot stop the private Postgres", "error", err)
+			}
+		})
+	}
+	if a.state, err = store.Open(ctx, url); err != nil {
+		return nil, err
+	}
+	a.closers = append(a.closers, a.state.Close)
+	return a.state, nil
+}
+
+func (a *app) engine(ctx context.Context) (*job.Engine, error) {
+	databases, err := a.databases()
+	if err != nil {
+		return nil, err
+	}
+	s, err := a.store(ctx)
+	if err != nil {
+		return nil, err
+	}
+	engine := job.New(databases, s, a.log)
+	a.closers = append(a.closers, engine.Close)
+	return engine, nil
+}
+
+// print writes a result: as JSON if that was asked for, and else as text writes it.
+func (a *app) print(result any, text func(io.Writer)) error {
+	if !a.json {
+		text(a.out)
+		return nil
+	}
+	return writeJSON(a.out, result)
+}
+
+func writeJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// complain prints why a command could not do its work.
+func complain(err error, asJSON bool) {
+	message := err.Error()
+	if errors.Is(err, context.Canceled) {
+		message = job.Interrupted
+	}
+	if asJSON {
+		_ = writeJSON(os.Stdout, map[string]string{"error": message}) // Stderr has it too.
+	}
+	if _, located := errors.AsType[config.Problems](err); !located {
+		message = "crosscheck: " + message
+	}
+	fmt.Fprintln(os.Stderr, message)
+}

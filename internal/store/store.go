@@ -1,0 +1,117 @@
+// Package store keeps runs, their chunks and selections, and discrepancies in Postgres.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+)
+
+const (
+	// Schema holds every table, River's too.
+	Schema = "crosscheck"
+
+	maxConnections = 16
+	connectTimeout = 10 * time.Second
+)
+
+// Store is the state of all runs. It is safe for concurrent use.
+type Store struct {
+	Pool *pgxpool.Pool
+	// Worker names this process, to other workers and in pg_stat_activity.
+	Worker string
+	// Secret keys the digests that stand for masked values.
+	Secret []byte
+
+	jobs *river.Client[pgx.Tx] // Only inserts.
+}
+
+// Open connects to Postgres, and brings the schema up to date.
+func Open(ctx context.Context, url string) (*Store, error) {
+	cfg, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errors.New("store: the URL is not a valid Postgres URL") // The cause may quote the password.
+	}
+	host, _ := os.Hostname()
+	s := &Store{Worker: fmt.Sprintf("crosscheck %.30s %d %.8s", host, os.Getpid(), rand.Text())}
+	cfg.MaxConns, cfg.MaxConnIdleTime = maxConnections, time.Minute
+	cfg.ConnConfig.ConnectTimeout = connectTimeout
+	for name, value := range map[string]string{
+		"application_name": s.Worker,
+		"search_path":      Schema,
+		"TimeZone":         "UTC",
+		"jit":              "off",
+		// Commits rely on each statement seeing what was committed before its lock.
+		"default_transaction_isolation": "read committed",
+		// A frozen process must not keep its locks.
+		"idle_in_transaction_session_timeout": "5s",
+	} {
+		cfg.ConnConfig.RuntimeParams[name] = value
+	}
+	if s.Pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), cfg); err != nil {
+		return nil, fmt.Errorf("store: %w", err)
+	}
+	if err = s.migrate(ctx); err == nil {
+		s.jobs, err = river.NewClient(riverpgxv5.New(s.Pool), riverConfig())
+	}
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("store at %s:%d: %s", cfg.ConnConfig.Host, cfg.ConnConfig.Port, cause(err))
+	}
+	return s, nil
+}
+
+// Close closes the connections.
+func (s *Store) Close() { s.Pool.Close() }
+
+// cause returns an error's own reason on one line: pgx lists every address it tried.
+func cause(err error) string {
+	if refusal := (*pgconn.PgError)(nil); errors.As(err, &refusal) {
+		return refusal.Message
+	}
+	if connect := (*pgconn.ConnectError)(nil); errors.As(err, &connect) {
+		err = connect.Unwrap()
+	}
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
+
+func sqlState(err error) string {
+	if refusal := (*pgconn.PgError)(nil); errors.As(err, &refusal) {
+		return refusal.Code
+	}
+	return ""
+}
+
+// Refused reports whether Postgres turned down a statement for what it says, so
+// that sending it again cannot help.
+func Refused(err error) bool {
+	state := sqlState(err)
+	return state != "" && strings.Contains("22 23 42 54", state[:2])
+}
+
+// Now returns the store's clock, which is the one that all workers share.
+func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
+	err = s.Pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
+	return now, err
+}
+
+// Reserve books reading time on a database, for all workers, and returns how long
+// the caller must wait for its turn. A negative cost gives time back.
+func (s *Store) Reserve(ctx context.Context, database string, cost time.Duration) (wait time.Duration, err error) {
+	err = s.Pool.QueryRow(ctx, `
+		INSERT INTO throttle AS t VALUES ($1, clock_timestamp() + $2::interval)
+		ON CONFLICT (database) DO UPDATE SET free_at = greatest(t.free_at, clock_timestamp()) + $2::interval
+		RETURNING free_at - $2::interval - clock_timestamp()`, database, cost).Scan(&wait)
+	return wait, err
+}

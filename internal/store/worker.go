@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// silence is how long a worker may go unheard before its chunks move. Workers beat every second.
+const (
+	silence = `interval '5 seconds'`
+	alive   = `present AND seen_at > now() - ` + silence
+)
+
+// Beat is a worker's sign of life.
+type Beat struct {
+	// Jobs lists the River jobs that it is making progress on.
+	Jobs []int64
+	// CPUSeconds is what it has used since its last beat.
+	CPUSeconds  float64
+	MemoryBytes int64
+	Leaving     bool
+}
+
+// Beat records that this process works on a run, or has stopped to. It returns how many others do.
+func (s *Store) Beat(ctx context.Context, run int64, b Beat) (others int, err error) {
+	err = s.Pool.QueryRow(ctx, `
+		WITH beat AS (
+			INSERT INTO worker AS w VALUES ($1, $2, now(), $3, coalesce($4::bigint[], '{}'), $5, $6)
+			ON CONFLICT (run_id, name) DO UPDATE SET seen_at = now(), present = $3, jobs = excluded.jobs,
+				cpu_seconds = w.cpu_seconds + $5, peak_memory_bytes = greatest(w.peak_memory_bytes, $6)
+		) SELECT count(*) FROM worker WHERE run_id = $1 AND name <> $2 AND `+alive,
+		run, s.Worker, !b.Leaving, b.Jobs, b.CPUSeconds, b.MemoryBytes).Scan(&others)
+	return others, err
+}
+
+// Takeover takes back the chunks that no live worker is making progress on, for
+// Advance to hand out again, and returns how many there were.
+//
+// River would rescue their jobs after half a minute at best. The old job is deleted,
+// so that a worker that wakes up cannot complete or fail the new one.
+func (s *Store) Takeover(ctx context.Context, run int64) (moved int64, err error) {
+	// A worker that froze halfway through sending a commit would hold its locks for good.
+	if _, err := s.Pool.Exec(ctx, `
+		SELECT pg_terminate_backend(pid) FROM worker JOIN pg_stat_get_activity(NULL) ON application_name = name
+		WHERE run_id = $1 AND name <> $2 AND present AND seen_at < now() - `+silence+` AND xact_start < now() - `+silence,
+		run, s.Worker); err != nil {
+		return 0, err
+	}
+	rows, _ := s.Pool.Query(ctx, `
+		WITH lost AS (
+			DELETE FROM river_job WHERE id IN (
+				SELECT id FROM river_job j
+				WHERE state = 'running' AND queue = ANY ($2) AND attempted_at < now() - `+silence+`
+				AND NOT EXISTS (SELECT FROM worker WHERE run_id = $1 AND `+alive+` AND j.id = ANY (jobs))
+				FOR UPDATE SKIP LOCKED)
+			RETURNING (args ->> 'chunk')::bigint AS chunk
+		), moved AS (
+			UPDATE chunk SET queued = false, strikes = strikes + 1 WHERE id IN (SELECT chunk FROM lost) AND done_at IS NULL RETURNING 1
+		) SELECT count(*) FROM moved`, run, queueNames(run))
+	return pgx.CollectOneRow(rows, pgx.RowTo[int64])
+}

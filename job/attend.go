@@ -1,0 +1,220 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"crosscheck/internal/config"
+	"crosscheck/internal/store"
+	"crosscheck/readers"
+)
+
+const (
+	// mainSlots is how many of a run's chunks a process works on at once, besides
+	// targetSlots that scan the target. They bound its memory.
+	mainSlots   = 8
+	targetSlots = 4
+
+	advanceInterval = 200 * time.Millisecond
+	beatInterval    = time.Second
+	// stallLimit is how long a chunk may make no progress before another worker may take it.
+	stallLimit = 4 * readers.QueryTimeout
+	// storeTimeout bounds a short call to the store, which a cut connection would hang.
+	storeTimeout = 10 * time.Second
+)
+
+// attendance is a process's work on one run.
+type attendance struct {
+	over    chan struct{} // Closed when the run has stopped, or the process gave up on it.
+	err     error
+	endedAt time.Time
+}
+
+func (a *attendance) shunned() bool {
+	if a == nil {
+		return false
+	}
+	select {
+	case <-a.over:
+		return a.err != nil && time.Since(a.endedAt) < shunInterval
+	default:
+		return false
+	}
+}
+
+// runner is what a process needs to work on a run's chunks.
+type runner struct {
+	*Checker
+	id     int64
+	plan   *plan
+	store  *store.Store
+	log    *slog.Logger
+	limits limits
+
+	weight atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
+	nudged chan struct{}
+	held   sync.Map // River job ids to their *effort.
+}
+
+// nudge has the run advanced without waiting for the timer.
+func (r *runner) nudge() {
+	select {
+	case r.nudged <- struct{}{}:
+	default:
+	}
+}
+
+// hold names a job in the process's heartbeats, for as long as it makes progress.
+func (r *runner) hold(job int64, e *effort) (release func()) {
+	e.touch()
+	r.held.Store(job, e)
+	return func() { r.held.Delete(job) }
+}
+
+// attend has the process work on a run, unless it does already. ready may be nil.
+func (e *Engine) attend(id int64, ready *runner) *attendance {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if a := e.attending[id]; a != nil {
+		return a
+	}
+	a := &attendance{over: make(chan struct{})}
+	if a.err = e.life.Err(); a.err != nil {
+		close(a.over)
+		return a
+	}
+	if len(e.attending) == 0 {
+		e.meter.reset()
+	}
+	e.attending[id] = a
+	e.running.Go(func() {
+		if a.err = e.serve(id, ready); a.err != nil && e.life.Err() == nil {
+			e.log.Warn("not working on a run", "run", id, "reason", a.err)
+		}
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		delete(e.attending, id)
+		a.endedAt = time.Now()
+		close(a.over)
+	})
+	return a
+}
+
+// serve works on a run until it stops, or the engine closes.
+func (e *Engine) serve(id int64, r *runner) (err error) {
+	if r == nil {
+		if r, err = e.load(e.life, id); err != nil {
+			return e.abandon(id, err)
+		}
+	}
+	r.id, r.store, r.limits, r.nudged = id, e.Store, e.limits, make(chan struct{}, 1)
+	r.log = e.log.With("run", id, "check", r.Check.Name)
+
+	ctx, stop := context.WithCancel(e.life)
+	var helpers sync.WaitGroup
+	helpers.Go(func() { r.beat(ctx, &e.meter) })
+	err = r.drive(ctx, e.Databases.Patience, &helpers)
+	stop()
+	helpers.Wait()
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+	defer cancel()
+	last := e.meter.beat()
+	last.Leaving = true
+	_, _ = e.Store.Beat(ctx, id, last) // Otherwise its silence says the same.
+	return err
+}
+
+// abandon fails a run that this process cannot prepare, if nobody else works on it
+// and the reason is not particular to this process.
+func (e *Engine) abandon(id int64, reason error) error {
+	_, misfit := errors.AsType[config.Problems](reason)
+	_, fatal := errors.AsType[fatalError](reason)
+	if misfit || fatal {
+		if run, err := e.Store.Run(e.life, id); err == nil && run.Workers == 0 {
+			_, _ = e.Store.Stop(e.life, id, store.Failed, reason.Error()) // Otherwise the next attempt does.
+		}
+	}
+	return reason
+}
+
+// drive advances the run until it stops. River starts once there is a chunk for it.
+func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *sync.WaitGroup) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	consuming, lastAnswer := false, time.Now()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-r.nudged:
+		case <-timer.C:
+		}
+		began := time.Now()
+		outlook, err := within(ctx, func(ctx context.Context) (store.Outlook, error) { return r.store.Advance(ctx, r.id, r.limits.next) })
+		if err == nil && outlook.Status != store.Running {
+			return nil
+		}
+		if err == nil && !consuming {
+			var stopped <-chan struct{}
+			if stopped, err = r.store.Consume(ctx, r.id, r.slots(), r.work); err == nil {
+				consuming = true
+				helpers.Go(func() { <-stopped })
+			}
+		}
+		wait := advanceInterval
+		switch {
+		case err == nil:
+			if lastAnswer = time.Now(); outlook.Due != nil {
+				wait = min(wait, *outlook.Due)
+			}
+		case store.Refused(err) || began.Sub(lastAnswer) > patience:
+			return storeError(err)
+		}
+		timer.Reset(wait)
+	}
+}
+
+func (r *runner) slots() [store.Lanes]int {
+	if r.plan.Mode == store.Sweep {
+		return [store.Lanes]int{mainSlots, targetSlots}
+	}
+	return [store.Lanes]int{mainSlots}
+}
+
+// beat tells the store which chunks the process is getting on with, and takes back
+// those that nobody is. It waits for no lock of the run, so a busy run cannot silence it.
+func (r *runner) beat(ctx context.Context, m *meter) {
+	for {
+		b := m.beat()
+		for job, e := range r.held.Range {
+			if time.Since(time.Unix(0, e.(*effort).touched.Load())) < stallLimit {
+				b.Jobs = append(b.Jobs, job.(int64))
+			}
+		}
+		// A cancelled query costs its connection, and this one is short.
+		_, err := within(context.WithoutCancel(ctx), func(ctx context.Context) (int, error) { return r.store.Beat(ctx, r.id, b) })
+		if sleep(ctx, beatInterval/2) != nil {
+			return
+		}
+		if err == nil {
+			if moved, _ := within(ctx, func(ctx context.Context) (int64, error) { return r.store.Takeover(ctx, r.id) }); moved > 0 {
+				r.log.Info("took over from a silent worker", "chunks", moved)
+				r.nudge()
+			}
+		}
+		if sleep(ctx, beatInterval/2) != nil {
+			return
+		}
+	}
+}
+
+func within[T any](ctx context.Context, call func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return call(ctx)
+}
