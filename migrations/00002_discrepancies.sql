@@ -26,6 +26,12 @@ CREATE TABLE crosscheck.discrepancy (
 );
 CREATE UNIQUE INDEX discrepancy_entity ON crosscheck.discrepancy
     (check_name, entity_key, path, hashtext(key_tail), (CASE WHEN resolved_at IS NULL THEN 0 ELSE id END));
+-- For pages and for the oldest. A refresh changes no column of a B-tree, so it can stay on its page.
+CREATE INDEX discrepancy_open ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NULL;
+CREATE INDEX discrepancy_resolved ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NOT NULL;
+CREATE INDEX discrepancy_retention ON crosscheck.discrepancy (resolved_at) WHERE resolved_at IS NOT NULL;
+CREATE INDEX discrepancy_run ON crosscheck.discrepancy USING brin (first_run_id int8_minmax_multi_ops, last_run_id int8_minmax_multi_ops)
+    WITH (pages_per_range = 32, autosummarize = on);
 
 -- Ids that a run could not judge, which later runs read again.
 CREATE TABLE crosscheck.unsettled (
@@ -40,6 +46,7 @@ CREATE TABLE crosscheck.unsettled (
 CREATE UNIQUE INDEX ON crosscheck.unsettled (check_name, entity_key, hashtext(key_tail));
 
 -- What each commit added, at its transaction's start: the source of drift over time.
+-- Rows leave once their minute is rolled up, so it needs no index.
 CREATE TABLE crosscheck.tally (
     check_name text COLLATE "C" NOT NULL,
     at         timestamptz NOT NULL DEFAULT now(),
@@ -47,4 +54,3 @@ CREATE TABLE crosscheck.tally (
     opened     bigint NOT NULL DEFAULT 0,
     resolved   bigint NOT NULL DEFAULT 0
 );
-CREATE INDEX ON crosscheck.tally (check_name, at);
