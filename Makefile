@@ -1,9 +1,13 @@
 # docs/testing.md describes the stack and these targets.
 
 PACKAGES ?= ./...
-TESTFLAGS ?= -count=1 -timeout 30m
+TESTFLAGS ?= -count=1 -timeout 30m -parallel 4
 
-.PHONY: build demo test test-compat lint clean
+# Tests behind these build tags need a stack or a program of their own.
+TAGS := browser,chaos,cluster,secure
+SEED ?= 1
+
+.PHONY: build demo test test-compat test-browser test-secure test-cluster chaos chaos-short bench lint clean
 
 build:
 	go build -o bin/crosscheck ./cmd/crosscheck
@@ -18,9 +22,31 @@ test:
 test-compat:
 	STACK=compat scripts/test $(TESTFLAGS) $(PACKAGES)
 
+# The web page, in Chromium.
+test-browser:
+	scripts/test $(TESTFLAGS) -tags browser -run Browser ./tests/server
+
+# SELECT-only users, passwords and TLS.
+test-secure:
+	STACK=secure scripts/test $(TESTFLAGS) -tags secure ./tests/secure
+
+# Three Cassandra nodes, of which one goes down.
+test-cluster:
+	STACK=cluster scripts/test $(TESTFLAGS) -tags cluster ./tests/cluster
+
+# Live writes, while workers die and servers restart.
+chaos:
+	STACK=chaos scripts/test $(TESTFLAGS) -tags chaos -v ./tests/chaos -seed $(SEED)
+
+chaos-short:
+	STACK=chaos scripts/test $(TESTFLAGS) -tags chaos -v -short ./tests/chaos -seed $(SEED)
+
+bench:
+	scripts/bench $(BENCHFLAGS)
+
 lint:
-	go vet $(PACKAGES)
-	scripts/tool golangci-lint run $(PACKAGES)
+	go vet -tags $(TAGS) $(PACKAGES)
+	scripts/tool golangci-lint run --build-tags $(TAGS) $(PACKAGES)
 	scripts/tool shellcheck --external-sources --check-sourced $$(find scripts -maxdepth 1 -type f) .ci/run
 
 # Stops every stack, and deletes its data and installs.

@@ -40,10 +40,19 @@ func (a *attendance) shunned() bool {
 	}
 	select {
 	case <-a.over:
-		return a.err != nil && time.Since(a.endedAt) < shunInterval
+		return a.err != nil && time.Since(a.endedAt) < shunFor(a.err)
 	default:
 		return false
 	}
+}
+
+// shunFor returns how long a worker leaves alone a run that it could not work on.
+// A lost connection to the store says nothing about the run.
+func shunFor(reason error) time.Duration {
+	if store.Unreachable(reason) {
+		return time.Second
+	}
+	return shunInterval
 }
 
 // runner is what a process needs to work on a run's chunks.
@@ -73,6 +82,16 @@ func (r *runner) hold(job int64, e *effort) (release func()) {
 	e.touch()
 	r.held.Store(job, e)
 	return func() { r.held.Delete(job) }
+}
+
+// progressing returns the held jobs that have not stalled.
+func (r *runner) progressing(now time.Time) (jobs []int64) {
+	for job, e := range r.held.Range {
+		if now.Sub(time.Unix(0, e.(*effort).touched.Load())) < stallLimit {
+			jobs = append(jobs, job.(int64))
+		}
+	}
+	return jobs
 }
 
 // attend has the process work on a run, unless it does already. ready may be nil.
@@ -146,7 +165,8 @@ func (e *Engine) abandon(id int64, reason error) error {
 func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *sync.WaitGroup) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	consuming, lastAnswer := false, time.Now()
+	var consuming bool
+	var failingSince time.Time
 	for {
 		select {
 		case <-ctx.Done():
@@ -154,7 +174,6 @@ func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *syn
 		case <-r.nudged:
 		case <-timer.C:
 		}
-		began := time.Now()
 		outlook, err := within(ctx, func(ctx context.Context) (store.Outlook, error) { return r.store.Advance(ctx, r.id, r.limits.next) })
 		if err == nil && outlook.Status != store.Running {
 			return nil
@@ -169,11 +188,15 @@ func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *syn
 		wait := advanceInterval
 		switch {
 		case err == nil:
-			if lastAnswer = time.Now(); outlook.Due != nil {
+			if failingSince = (time.Time{}); outlook.Due != nil {
 				wait = min(wait, *outlook.Due)
 			}
-		case store.Refused(err) || began.Sub(lastAnswer) > patience:
+		case store.Refused(err):
 			return storeError(err)
+		case failingSince.IsZero():
+			failingSince = time.Now()
+		case time.Since(failingSince) > patience:
+			return storeError(errors.New(store.Cause(err)))
 		}
 		timer.Reset(wait)
 	}
@@ -191,11 +214,7 @@ func (r *runner) slots() [store.Lanes]int {
 func (r *runner) beat(ctx context.Context, m *meter) {
 	for {
 		b := m.beat()
-		for job, e := range r.held.Range {
-			if time.Since(time.Unix(0, e.(*effort).touched.Load())) < stallLimit {
-				b.Jobs = append(b.Jobs, job.(int64))
-			}
-		}
+		b.Jobs = r.progressing(time.Now())
 		// A cancelled query costs its connection, and this one is short.
 		_, err := within(context.WithoutCancel(ctx), func(ctx context.Context) (int, error) { return r.store.Beat(ctx, r.id, b) })
 		if sleep(ctx, beatInterval/2) != nil {

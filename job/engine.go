@@ -24,8 +24,7 @@ const (
 
 	progressInterval = 200 * time.Millisecond
 	adoptInterval    = 500 * time.Millisecond
-	// shunInterval is how long a worker leaves alone a run that it could not work on.
-	shunInterval = 30 * time.Second
+	shunInterval     = 30 * time.Second
 )
 
 // Engine starts runs and works on them. It is safe for concurrent use.
@@ -68,6 +67,7 @@ func (e *Engine) Close() {
 func (e *Engine) Wait(ctx context.Context, id int64, progress func(*store.Run)) (*store.Run, error) {
 	ticker := time.NewTicker(progressInterval)
 	defer ticker.Stop()
+	look := func(ctx context.Context) (*store.Run, error) { return e.Store.Run(ctx, id) }
 	for a := e.attend(id, nil); ; {
 		select {
 		case <-ctx.Done():
@@ -76,11 +76,11 @@ func (e *Engine) Wait(ctx context.Context, id int64, progress func(*store.Run)) 
 			if progress == nil {
 				continue
 			}
-			if run, err := e.Store.Run(ctx, id); err == nil && run.Status == store.Running {
+			if run, err := within(ctx, look); err == nil && run.Status == store.Running {
 				progress(run)
 			}
 		case <-a.over:
-			run, err := e.Store.Run(ctx, id)
+			run, err := within(ctx, look)
 			switch {
 			case err == nil && run.Status != store.Running:
 				return run, nil
@@ -136,9 +136,9 @@ func (e *Engine) Work(ctx context.Context) {
 	})
 	known := map[int64]*attendance{}
 	for reachable := true; ; {
-		ids, err := e.Store.Active(ctx)
+		ids, err := within(ctx, e.Store.Active)
 		if err != nil && reachable && ctx.Err() == nil {
-			e.log.Warn("cannot reach the store", "error", err)
+			e.log.Warn("cannot reach the store", "error", store.Cause(err))
 		}
 		if reachable = err == nil; reachable {
 			known = e.adopt(ids, known)

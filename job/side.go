@@ -32,15 +32,15 @@ type side struct {
 	walkers  sync.Pool
 	pace     pace
 
-	timeouts   atomic.Int64 // Since lastAnswer.
-	lastAnswer atomic.Int64 // In Unix nanoseconds.
+	mu           sync.Mutex
+	timeouts     int // Since the last answer.
+	firstTimeout time.Time
 }
 
 func newSide(which model.Side, db *database, mapper *mapping.Mapper, reader readers.Reader, patience time.Duration) *side {
 	s := &side{Mapper: mapper, which: which, db: db, reader: reader, patience: patience}
 	s.walkers.New = func() any { return mapper.Walker() }
 	s.pace.init(db, mapper.Shape.Root)
-	s.lastAnswer.Store(time.Now().UnixNano())
 	return s
 }
 
@@ -83,8 +83,7 @@ func (s *side) read(ctx context.Context, e *effort, entities, tries int, read fu
 		})
 		switch {
 		case err == nil:
-			s.timeouts.Store(0)
-			s.lastAnswer.Store(time.Now().UnixNano())
+			s.answered()
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
@@ -106,12 +105,25 @@ func (s *side) read(ctx context.Context, e *effort, entities, tries int, read fu
 	}
 }
 
+func (s *side) answered() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.timeouts = 0
+}
+
 func (s *side) hopeless(err error, downSince time.Time) bool {
 	switch {
 	case errors.Is(err, readers.ErrUnavailable):
 		return time.Since(downSince) > s.patience
 	case errors.Is(err, readers.ErrTimeout):
-		return s.timeouts.Add(1) >= hopelessTimeouts && time.Since(time.Unix(0, s.lastAnswer.Load())) > s.patience
+		// Patience counts from the first timeout, not the last answer: a process that
+		// wakes from a freeze finds all its reads timed out, through no fault of the store.
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.timeouts++; s.timeouts == 1 {
+			s.firstTimeout = time.Now()
+		}
+		return s.timeouts >= hopelessTimeouts && time.Since(s.firstTimeout) > s.patience
 	default:
 		return errors.Is(err, readers.ErrRefused)
 	}

@@ -72,6 +72,25 @@ func (r *Rig) CLI(code int, args ...string) *Process {
 // Signal sends the process a signal.
 func (p *Process) Signal(signal os.Signal) { require.NoError(p.t, p.cmd.Process.Signal(signal)) }
 
+// Kill ends the process with SIGKILL, if it still runs, and waits for that.
+func (p *Process) Kill() {
+	_ = p.cmd.Process.Kill() // It may have ended.
+	<-p.ended
+}
+
+// PID returns the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Ended reports whether the process has ended.
+func (p *Process) Ended() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 // Wait returns the exit code, or -1 if a signal ended the process.
 func (p *Process) Wait() int {
 	p.t.Helper()

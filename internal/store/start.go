@@ -48,7 +48,7 @@ func (s *Store) Start(ctx context.Context, d *Draft) (id int64, resumed bool, er
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&definition) })
 		batch.Queue(`
 			SELECT id, status, definition, `+resumable+` FROM run
-			WHERE check_name = $1 AND request = $2 ORDER BY id DESC LIMIT 1 FOR UPDATE`, d.Check, d.Request,
+			WHERE check_name = $1 AND request = $2 ORDER BY id DESC LIMIT 1`, d.Check, d.Request,
 		).QueryRow(last.scan)
 		if !d.Tick.IsZero() {
 			queueTick(batch, d)
@@ -61,11 +61,18 @@ func (s *Store) Start(ctx context.Context, d *Draft) (id int64, resumed bool, er
 		note, resume := last.fate(d)
 		if resumed = resume; resumed {
 			id = last.id
+			batch.Queue(`SELECT FROM run WHERE id = $1 FOR UPDATE`, id)
 			queueResume(batch, id)
 			return tx.SendBatch(ctx, batch).Close()
 		}
 		if definition != d.Definition && d.Error == "" {
 			queueRemap(batch, d)
+		}
+		if note != "" {
+			// Left as running, it would be taken up by the next worker, under its old plan.
+			batch.Queue(`
+				UPDATE run SET status = 'failed', error = 'its workers stopped, and a new run has replaced it', finished_at = now()
+				WHERE id = $1 AND status = 'running' AND NOT EXISTS (SELECT FROM worker WHERE run_id = $1 AND `+alive+`)`, last.id)
 		}
 		queueCreate(batch, d, note, &id)
 		return tx.SendBatch(ctx, batch).Close()

@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"strings"
 	"time"
@@ -22,7 +24,9 @@ const (
 	Schema = "crosscheck"
 
 	maxConnections = 16
-	connectTimeout = 10 * time.Second
+	// pulseConnections serve only heartbeats and takeovers.
+	pulseConnections = 2
+	connectTimeout   = 10 * time.Second
 )
 
 // Store is the state of all runs. It is safe for concurrent use.
@@ -33,7 +37,9 @@ type Store struct {
 	// Secret keys the digests that stand for masked values.
 	Secret []byte
 
-	jobs *river.Client[pgx.Tx] // Only inserts.
+	// pulse stays free when all of Pool waits for a lock that a frozen worker holds.
+	pulse *pgxpool.Pool
+	jobs  *river.Client[pgx.Tx] // Only inserts.
 }
 
 // Open connects to Postgres, and brings the schema up to date.
@@ -55,10 +61,20 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		"default_transaction_isolation": "read committed",
 		// A frozen process must not keep its locks.
 		"idle_in_transaction_session_timeout": "5s",
+		// Nor must a machine that has vanished.
+		"tcp_keepalives_idle":     "10",
+		"tcp_keepalives_interval": "5",
+		"tcp_keepalives_count":    "3",
 	} {
 		cfg.ConnConfig.RuntimeParams[name] = value
 	}
 	if s.Pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), cfg); err != nil {
+		return nil, fmt.Errorf("store: %w", err)
+	}
+	cfg = cfg.Copy()
+	cfg.MaxConns, cfg.MinConns = pulseConnections, 0
+	if s.pulse, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), cfg); err != nil {
+		s.Pool.Close()
 		return nil, fmt.Errorf("store: %w", err)
 	}
 	if err = s.migrate(ctx); err == nil {
@@ -66,16 +82,19 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	if err != nil {
 		s.Close()
-		return nil, fmt.Errorf("store at %s:%d: %s", cfg.ConnConfig.Host, cfg.ConnConfig.Port, cause(err))
+		return nil, fmt.Errorf("store at %s:%d: %s", cfg.ConnConfig.Host, cfg.ConnConfig.Port, Cause(err))
 	}
 	return s, nil
 }
 
 // Close closes the connections.
-func (s *Store) Close() { s.Pool.Close() }
+func (s *Store) Close() {
+	s.pulse.Close()
+	s.Pool.Close()
+}
 
-// cause returns an error's own reason on one line: pgx lists every address it tried.
-func cause(err error) string {
+// Cause returns an error's own reason on one line: pgx lists every address it tried.
+func Cause(err error) string {
 	if refusal := (*pgconn.PgError)(nil); errors.As(err, &refusal) {
 		return refusal.Message
 	}
@@ -98,6 +117,13 @@ func sqlState(err error) string {
 func Refused(err error) bool {
 	state := sqlState(err)
 	return state != "" && strings.Contains("22 23 42 54", state[:2])
+}
+
+// Unreachable reports whether an error is that of a lost or refused connection.
+func Unreachable(err error) bool {
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[net.Error](err)
+	return connecting || network || errors.Is(err, io.ErrUnexpectedEOF) || strings.HasPrefix(sqlState(err), "57P")
 }
 
 // Now returns the store's clock, which is the one that all workers share.

@@ -1,10 +1,6 @@
 package store
 
-import (
-	"context"
-
-	"github.com/jackc/pgx/v5"
-)
+import "context"
 
 // silence is how long a worker may go unheard before its chunks move. Workers beat every second.
 const (
@@ -24,7 +20,7 @@ type Beat struct {
 
 // Beat records that this process works on a run, or has stopped to. It returns how many others do.
 func (s *Store) Beat(ctx context.Context, run int64, b Beat) (others int, err error) {
-	err = s.Pool.QueryRow(ctx, `
+	err = s.pulse.QueryRow(ctx, `
 		WITH beat AS (
 			INSERT INTO worker AS w VALUES ($1, $2, now(), $3, coalesce($4::bigint[], '{}'), $5, $6)
 			ON CONFLICT (run_id, name) DO UPDATE SET seen_at = now(), present = $3, jobs = excluded.jobs,
@@ -40,14 +36,18 @@ func (s *Store) Beat(ctx context.Context, run int64, b Beat) (others int, err er
 // River would rescue their jobs after half a minute at best. The old job is deleted,
 // so that a worker that wakes up cannot complete or fail the new one.
 func (s *Store) Takeover(ctx context.Context, run int64) (moved int64, err error) {
-	// A worker that froze halfway through sending a commit would hold its locks for good.
-	if _, err := s.Pool.Exec(ctx, `
-		SELECT pg_terminate_backend(pid) FROM worker JOIN pg_stat_get_activity(NULL) ON application_name = name
-		WHERE run_id = $1 AND name <> $2 AND present AND seen_at < now() - `+silence+` AND xact_start < now() - `+silence,
-		run, s.Worker); err != nil {
+	// A worker that froze halfway through sending a commit would hold its locks for
+	// good, and those of a check's findings stop its other runs too.
+	if _, err := s.pulse.Exec(ctx, `
+		SELECT pg_terminate_backend(pid) FROM pg_stat_get_activity(NULL)
+		WHERE CASE WHEN xact_start < now() - `+silence+` AND wait_event = 'ClientRead' AND application_name <> $1
+			THEN (SELECT max(seen_at) < now() - `+silence+` FROM worker WHERE name = application_name AND present) END`,
+		s.Worker); err != nil {
 		return 0, err
 	}
-	rows, _ := s.Pool.Query(ctx, `
+	// Chunks that were lost together more than once come back at different moments,
+	// so that one that kills its workers does not take the same others with it each time.
+	err = s.pulse.QueryRow(ctx, `
 		WITH lost AS (
 			DELETE FROM river_job WHERE id IN (
 				SELECT id FROM river_job j
@@ -56,7 +56,23 @@ func (s *Store) Takeover(ctx context.Context, run int64) (moved int64, err error
 				FOR UPDATE SKIP LOCKED)
 			RETURNING (args ->> 'chunk')::bigint AS chunk
 		), moved AS (
-			UPDATE chunk SET queued = false, strikes = strikes + 1 WHERE id IN (SELECT chunk FROM lost) AND done_at IS NULL RETURNING 1
-		) SELECT count(*) FROM moved`, run, queueNames(run))
-	return pgx.CollectOneRow(rows, pgx.RowTo[int64])
+			UPDATE chunk SET queued = false, strikes = strikes + 1, due_at = now() + random() * least(strikes, 3) * interval '1 second'
+			WHERE id IN (SELECT chunk FROM lost) AND done_at IS NULL RETURNING 1
+		) SELECT count(*) FROM moved`, run, queueNames(run)).Scan(&moved)
+	if err != nil || moved > 0 {
+		return moved, err
+	}
+	return s.takeOrphans(ctx, run)
+}
+
+// takeOrphans takes back an idle run's chunks for which River has no job that it would
+// hand out: one that it put off for its leader, or that a stop deleted as the run resumed.
+func (s *Store) takeOrphans(ctx context.Context, run int64) (int64, error) {
+	tag, err := s.pulse.Exec(ctx, `
+		UPDATE chunk SET queued = false WHERE id IN (
+			SELECT id FROM chunk WHERE run_id = $1 AND queued AND done_at IS NULL
+			AND EXISTS (SELECT FROM run WHERE id = $1 AND status = 'running' AND active_at < now() - `+silence+`)
+			AND id NOT IN (SELECT (args ->> 'chunk')::bigint FROM river_job WHERE queue = ANY ($2) AND state IN ('available', 'running'))
+			FOR UPDATE SKIP LOCKED)`, run, queueNames(run))
+	return tag.RowsAffected(), err
 }

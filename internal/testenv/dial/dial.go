@@ -8,6 +8,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/url"
 	"os"
@@ -49,6 +51,8 @@ func Cassandra(rawURL string) (*gocql.ClusterConfig, error) {
 	cluster.ProtoVersion = 4
 	cluster.Consistency = gocql.Quorum
 	cluster.NumConns = 1
+	cluster.ReconnectInterval = time.Second
+	cluster.Logger = log.New(io.Discard, "", 0)
 	cluster.Timeout, cluster.ConnectTimeout = 2*time.Minute, 30*time.Second
 	cluster.Events.DisableSchemaEvents = true
 	// Behind a port mapping, the address that a node gives for itself is out of reach.
