@@ -30,7 +30,13 @@ type Checker struct {
 
 // Prepare holds a check against its databases. What is wrong with it comes back
 // all at once, as config.Problems. The secret keys the digests of masked values.
+//
+// A file or an HTTP listing is first staged in the store. The Checker's Check then reads that copy.
 func (d *Databases) Prepare(ctx context.Context, check *config.Check, secret []byte) (*Checker, error) {
+	check, err := d.pin(ctx, check)
+	if err != nil {
+		return nil, err
+	}
 	c := &Checker{Check: check, Comparer: compare.New(&check.Model, secret)}
 	if ttl := check.Target.TTL; ttl != nil {
 		c.since = check.Model.Entity().Index(ttl.Since)

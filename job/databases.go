@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"crosscheck/readers/cassandra"
 	"crosscheck/readers/mysql"
 	"crosscheck/readers/postgres"
+	"crosscheck/readers/staged"
 )
 
 var drivers = map[string]func(context.Context, readers.Options) (readers.Store, error){
@@ -27,9 +29,14 @@ var drivers = map[string]func(context.Context, readers.Options) (readers.Store, 
 type Databases struct {
 	// Patience is how long a database may be down before it fails a run.
 	Patience time.Duration
+	// OpenStore, if set, is called when a file or a listing must be staged and no Engine has brought a store.
+	OpenStore func(context.Context) (*store.Store, error)
+	// Log, if set, hears of each staging, which can take a while.
+	Log *slog.Logger
 
 	config  *config.Config
 	store   *store.Store // Nil until an Engine uses them.
+	storeMu sync.Mutex
 	opening singleflight.Group
 	mu      sync.Mutex
 	open    map[string]*database
@@ -59,7 +66,9 @@ func (d *Databases) Store(ctx context.Context, name string) (readers.Store, erro
 // Connect starts to open a check's connections, while the caller does other things.
 func (d *Databases) Connect(ctx context.Context, check *config.Check) {
 	for _, name := range []string{check.Source.Connection, check.Target.Connection} {
-		go d.get(ctx, name) //nolint:errcheck // Whoever needs the connection gets the error.
+		if !d.connection(name).Staged() { // That one needs the store, which the caller is about to open.
+			go d.get(ctx, name) //nolint:errcheck // Whoever needs the connection gets the error.
+		}
 	}
 }
 
@@ -82,8 +91,8 @@ func (d *Databases) connect(ctx context.Context, name string) (*database, error)
 	if db != nil {
 		return db, nil
 	}
-	connection := d.config.Connections[name]
-	s, err := drivers[connection.Driver](ctx, connection.Options)
+	connection := d.connection(name)
+	s, err := d.dial(ctx, connection)
 	if err != nil {
 		return nil, fmt.Errorf("connection %s: %w", name, err)
 	}
@@ -98,8 +107,30 @@ func (d *Databases) connect(ctx context.Context, name string) (*database, error)
 	return db, nil
 }
 
+// connection returns a connection of the config. Any process can read what was staged, declared or not.
+func (d *Databases) connection(name string) *config.Connection {
+	if name == config.Files {
+		return config.FilesConnection()
+	}
+	return d.config.Connections[name]
+}
+
+func (d *Databases) dial(ctx context.Context, connection *config.Connection) (readers.Store, error) {
+	if !connection.Staged() {
+		return drivers[connection.Driver](ctx, connection.Options)
+	}
+	s, err := d.stateStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return staged.Open(ctx, s.Pool)
+}
+
 // connectionTo returns the name of a connection to the database with this Identity, or "".
 func (d *Databases) connectionTo(database, preferred string) (found string) {
+	if database == config.StagedIdentity {
+		found = config.Files
+	}
 	for name, connection := range d.config.Connections {
 		if connection.Identity() == database && (found == "" || name == preferred) {
 			found = name

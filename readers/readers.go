@@ -70,6 +70,10 @@ type Part []byte
 type Record struct {
 	// Row is an Object: a value for each of the table's Columns, then, for each of
 	// its Children, a List of such rows.
+	//
+	// For a Grouped shape it is one of the group's rows, with a further item: the
+	// List of them all, in an order that depends on their content alone. Deleted
+	// rows are left out of a group that has others.
 	Row model.Value
 	// Deleted is set when the root table's Where does not hold for the row.
 	Deleted bool

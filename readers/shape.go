@@ -13,6 +13,9 @@ type Shape struct {
 	// In a SQL store they need not be unique, and may be expressions. In Cassandra
 	// they are, in any order, the partition key and a prefix of the clustering key.
 	Address []int
+	// Grouped makes one Record of all the root rows that spell their address alike.
+	// Only SQL stores can do that.
+	Grouped bool
 }
 
 // Table is a table to read, with the tables that join to it.

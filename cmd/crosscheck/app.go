@@ -59,6 +59,7 @@ func (a *app) databases() (*job.Databases, error) {
 	cfg, err := a.config()
 	if err == nil && a.dbs == nil {
 		a.dbs = job.NewDatabases(cfg)
+		a.dbs.OpenStore, a.dbs.Log = a.store, a.log
 		a.closers = append(a.closers, a.dbs.Close)
 	}
 	return a.dbs, err

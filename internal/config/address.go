@@ -21,7 +21,7 @@ var (
 	urlParts = regexp.MustCompile(`(?s)^(?i:jdbc:)?([A-Za-z][A-Za-z0-9+]*)://(?:([^/?#]*)@)?([^/?#]*)(?:/([^?#]*))?(?:\?(.*))?$`)
 	hostName = regexp.MustCompile(`^[\pL\pN_.-]+$`)
 
-	errURLForm   = errors.New("write it as SCHEME://HOST:PORT/DATABASE, with the scheme mysql, cassandra or postgres")
+	errURLForm   = errors.New("write it as SCHEME://HOST:PORT/DATABASE, with the scheme mysql, cassandra, postgres or https")
 	errURLEscape = errors.New("a special character must be percent-encoded, or the user and password be given beside the url")
 	errHost      = errors.New("a host must be NAME or NAME:PORT, with a port from 1 to 65535, and an IPv6 address in brackets")
 )

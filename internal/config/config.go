@@ -50,6 +50,11 @@ const (
 	MySQL     = "mysql"
 	Cassandra = "cassandra"
 	Postgres  = "postgres"
+	HTTP      = "http"
+	// File is the driver, and Files the name, of the connection that a source with
+	// `file` has without declaring it.
+	File  = "file"
+	Files = "(files)"
 )
 
 // Connection is a database that checks read.
@@ -60,6 +65,8 @@ type Connection struct {
 	readers.Options
 	// MaxRowsPerSecond holds across all workers. Zero means no limit.
 	MaxRowsPerSecond int
+	// API is set for HTTP. Of the Options, only TLS and MaxConnections then apply.
+	API *API
 }
 
 // Check is one comparison. Its JSON form is what a run stores as its plan: it
@@ -87,6 +94,10 @@ type Side struct {
 	Scope      []Scope  `json:"scope,omitempty"`
 	Locate     []Locate `json:"locate,omitempty"`
 	TTL        *TTL     `json:"ttl,omitempty"`
+	Fold       *Fold    `json:"fold,omitempty"`
+	// Feed is set for a file or an HTTP listing, which Table then only names. A run's
+	// plan has none: there, Table is the copy that was staged in the store.
+	Feed *Feed `json:"-"`
 }
 
 // Entry says where a field's value is. A bare path is an Entry with only From.

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	connectionKeys = []string{"url", "user", "password", "tls", "max_connections", "max_rows_per_second", "hosts", "local_dc", "consistency"}
+	connectionKeys = []string{"url", "user", "password", "tls", "max_connections", "max_rows_per_second", "hosts", "local_dc", "consistency", "headers"}
 	consistencies  = []string{"LOCAL_QUORUM", "QUORUM", "EACH_QUORUM", "ALL", "LOCAL_ONE", "ONE", "TWO", "THREE"}
 
 	// The URL parameters by which other clients switch TLS, folded, and their values
@@ -22,6 +22,9 @@ var (
 // Identity tells one database from another, whoever connects to it. It holds no
 // user or secret, so that it can be stored with a run.
 func (c *Connection) Identity() string {
+	if c.Staged() {
+		return StagedIdentity
+	}
 	host, port, _ := net.SplitHostPort(c.Hosts[0])
 	if host == "127.0.0.1" || host == "::1" {
 		host = "localhost"
@@ -38,12 +41,16 @@ func (l *loader) connection(n *node) *Connection {
 		l.fail(n.keyAt, "%s needs %q", n.name, "url")
 	}
 	text, ok := l.text(location)
+	if webURL.MatchString(text) {
+		return l.api(n, location, text)
+	}
+	l.refuse(n, "is only for HTTP", "headers")
 	a, err := parseAddress(text)
 	ok = ok && l.check(location, err)
 	l.credentials(n, &a)
 	c.Driver, c.Hosts, c.Database, c.User, c.Password = a.driver, a.hosts, a.database, a.user, a.password
 
-	maxConnections := 8
+	maxConnections := defaultConnections
 	if c.Driver == Cassandra || c.Driver == "" {
 		maxConnections = 2
 		l.cassandraOptions(n, c)

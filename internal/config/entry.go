@@ -17,7 +17,10 @@ var (
 	ordering = regexp.MustCompile(`(?is)^(.*?)(?:\s+(asc|desc))?$`)
 )
 
-const noSQL = "is not supported on Cassandra"
+const (
+	noSQL     = "is not supported on Cassandra"
+	notOnFeed = "is not supported on a file or an HTTP source"
+)
 
 func (s sideLoader) fieldMap(n *node, object *model.Field) (entries map[string]*Entry) {
 	for _, item := range s.entries(n, "{field: column}") {
@@ -46,6 +49,8 @@ func (s sideLoader) entry(n *node, f *model.Field) *Entry {
 	switch {
 	case slices.Contains(s.key, f):
 		s.keyEntry(n, e)
+	case n.get("table") != nil && s.staged():
+		s.refuse(n, notOnFeed, "table")
 	case n.get("table") != nil:
 		s.joinedTable(n, e, f)
 	case !n.misspells("table"):
@@ -66,6 +71,8 @@ func (s sideLoader) origin(n *node, keys []string) *Entry {
 	e.SQL, _ = s.text(n.get("sql"))
 	if s.driver == Cassandra {
 		s.refuse(n, noSQL, "sql")
+	} else if s.staged() {
+		s.refuse(n, notOnFeed, "sql")
 	} else if n.get("from") != nil {
 		s.refuse(n, "cannot go with from; keep one of them", "sql")
 	}
@@ -94,7 +101,7 @@ func (l *loader) path(n *node) string {
 // keyEntry refuses what would keep a row from being looked up by its key.
 func (s sideLoader) keyEntry(n *node, e *Entry) {
 	s.refuse(n, "cannot be on a key field, which is a column of the side's own table", "table", "join", "where", "changed", "order_by", "key")
-	if segments, err := ParsePath(e.From); err == nil && len(segments) != 1 {
+	if segments, err := ParsePath(e.From); err == nil && len(segments) != 1 && !s.staged() {
 		s.fail(e.At, "a key field must be a whole column, not the path %q", e.From)
 	}
 	seen := map[string]bool{}
@@ -114,7 +121,9 @@ func (s sideLoader) rowOptions(n *node, e *Entry) {
 		s.refuse(n, noSQL, "where", "changed")
 		return
 	}
-	if n.get("where") != nil { // A condition that got lost would change verdicts silently.
+	if s.staged() {
+		s.refuse(n, notOnFeed+"; see scope", "where")
+	} else if n.get("where") != nil { // A condition that got lost would change verdicts silently.
 		e.Where, _ = s.optional(s.require(n, "where"))
 	}
 	if changed := n.get("changed"); !s.isSource {

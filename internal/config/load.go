@@ -79,6 +79,9 @@ func (l *loader) config(root *node) *Config {
 	}
 	for _, n := range l.entries(checks, "{customer: {model: ...}}") {
 		var check *Check
+		if n.get("source").get("file") != nil {
+			c.Connections[Files] = FilesConnection()
+		}
 		if l.sound(func() { check = l.checkOf(n, drivers) }) &&
 			c.Connections[check.Source.Connection] != nil && c.Connections[check.Target.Connection] != nil {
 			c.Checks = append(c.Checks, check)

@@ -28,6 +28,7 @@ var sections = map[string][]string{
 	"": configKeys, "store": storeKeys, "webhook": webhookKeys, "connection": connectionKeys, "tls_files": tlsKeys,
 	"check": checkKeys, "model": modelKeys, "field": fieldKeys, "side": sideKeys, "entry": entryKeys,
 	"changed": changedKeys, "row_key": rowKeyKeys, "locate": locateKeys, "ttl": ttlKeys,
+	"fold": foldKeys, "paging": pagingKeys, "lookup": lookupKeys,
 }
 
 func readFile(t *testing.T, path string) string {
@@ -137,7 +138,7 @@ func manualExamples(t *testing.T) (examples []string) {
 }
 
 func TestManualNamesEveryKey(t *testing.T) {
-	manual := readFile(t, manualFile)
+	manual := readFile(t, manualFile) + readFile(t, "../../docs/sources.md")
 	for _, keys := range sections {
 		for _, key := range keys {
 			assert.Regexp(t, "[`{]"+key+"[`:]", manual)

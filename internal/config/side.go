@@ -2,12 +2,13 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"crosscheck/model"
 )
 
 var (
-	sideKeys   = []string{"connection", "table", "changed", "where", "zone", "scope", "map", "locate", "ttl"}
+	sideKeys   = slices.Concat([]string{"connection", "table", "changed", "where", "zone", "scope", "map", "locate", "ttl", "fold", "records", "optional"}, fileKeys, listingKeys)
 	locateKeys = []string{"from", "template", "values", "scale", "format", "zone"}
 	ttlKeys    = []string{"after", "since"}
 )
@@ -24,35 +25,68 @@ func (l *loader) side(n *node, m *model.Model, drivers map[string]string) (side 
 	if !l.section(n, sideKeys) {
 		return side
 	}
-	connection := l.require(n, "connection")
-	name, named := l.text(connection)
-	driver, declared := drivers[name]
-	if named && !declared {
-		l.fail(connection.at, "%s", unknown("connection", name, sortedKeys(drivers)))
-	}
-	s := sideLoader{loader: l, isSource: n.name == "source", driver: driver, key: m.Key}
+	s := sideLoader{loader: l, isSource: n.name == "source", key: m.Key}
+	side.Connection, s.driver = l.connectionOf(n, drivers)
 	entity := m.Entity()
 	if len(m.Key) == 0 { // The model is broken, and no name in a map can be judged.
 		entity = &model.Field{}
 	}
 
-	side.Connection, side.At = name, n.at
-	if table := l.require(n, "table"); table != nil {
-		side.At = table.at
-		side.Table, _ = l.text(table)
-	}
+	side.At = n.at
+	s.origins(n, &side)
 	s.rowOptions(n, &side.Entry)
 	side.Zone, _ = l.zone(n.get("zone"))
 	side.Scope = l.scope(n.get("scope"))
 	side.Map = s.fieldMap(n.get("map"), entity)
 	if s.isSource {
 		l.refuse(n, "is only for the target", "locate", "ttl")
+		side.Fold = s.fold(n.get("fold"), entity)
 	} else {
+		l.refuse(n, "is only for the source", "fold")
 		side.Locate = l.locate(n.get("locate"), entity)
 		side.TTL = l.ttl(n.get("ttl"), entity)
 	}
 	return side
 }
+
+func (l *loader) connectionOf(n *node, drivers map[string]string) (name, driver string) {
+	if n.get("file") != nil {
+		l.refuse(n, "cannot go with file", "connection", "table")
+		return Files, File
+	}
+	connection := l.require(n, "connection")
+	name, named := l.text(connection)
+	driver, declared := drivers[name]
+	if named && !declared {
+		l.fail(connection.at, "%s", unknown("connection", name, sortedKeys(drivers)))
+	}
+	return name, driver
+}
+
+// origins reads where a side's entities are: in a table, a file or a listing.
+func (s sideLoader) origins(n *node, side *Side) {
+	key := "table"
+	switch {
+	case s.driver == File:
+		key, side.Feed = "file", s.fileFeed(n)
+	case s.driver == HTTP, s.driver == "" && n.get("path") != nil:
+		key, side.Feed = "path", s.listing(n)
+	default:
+		s.refuse(n, "is only for a file or an HTTP source", slices.Concat([]string{"records", "optional"}, fileKeys, listingKeys)...)
+	}
+	if origin := s.require(n, key); origin != nil {
+		side.At = origin.at
+		side.Table, _ = s.text(origin)
+	}
+	if side.Feed != nil {
+		side.Table, _, _ = strings.Cut(side.Table, "?") // A query may hold a secret.
+		if !s.isSource {
+			s.fail(side.At, "a file or an HTTP listing can only be the source")
+		}
+	}
+}
+
+func (s sideLoader) staged() bool { return s.driver == File || s.driver == HTTP }
 
 func (l *loader) scope(n *node) (scopes []Scope) {
 	for _, column := range l.entries(n, "{tenant_id: 7}") {

@@ -25,7 +25,8 @@ type Mapper struct {
 	root    *node
 	address []addressPart // As Shape.Address: the key's fields come first.
 	scopes  []scope
-	located []int // The fields outside the key that an address is computed from.
+	located []int    // The fields outside the key that an address is computed from.
+	folding *folding // Nil unless several rows make one entity.
 
 	places map[any]config.Pos // Where each table and column was first asked for.
 	typed  []typedNode
@@ -84,9 +85,10 @@ func Compile(check *config.Check, side model.Side, catalog Catalog) (*Mapper, co
 	}
 	m.Shape = &readers.Shape{Root: root}
 	entity := config.Entry{At: declared.At, Map: declared.Map}
-	m.root = c.value(check.Model.Entity(), &entity, scene{table: root, zone: m.Zone})
+	m.root = c.value(RowModel(&check.Model, declared), &entity, scene{table: root, zone: m.Zone})
 	if len(c.problems) == 0 {
 		c.addresses(declared)
+		m.folding = c.fold(declared)
 	}
 	c.placeChildren()
 	return m, c.problems

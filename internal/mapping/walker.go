@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"crosscheck/model"
 	"crosscheck/readers"
@@ -67,7 +68,11 @@ func (w *Walker) Map(r *readers.Record) *Entity {
 	if e.State = w.state(&r.Row); e.State == Present && r.Deleted {
 		e.State = Deleted
 	}
-	w.object(w.root, &r.Row, &e.Value)
+	if w.folding != nil {
+		w.fold(w.folding, r, e)
+	} else {
+		w.object(w.root, &r.Row, &e.Value)
+	}
 
 	var stray bool
 	if e.Key, stray = w.appendKey(e.Key[:0], e.Value.Items[:len(w.model.Key)], e.Address); stray {
@@ -122,7 +127,7 @@ func (w *Walker) object(n *node, v, out *model.Value) {
 }
 
 func (w *Walker) list(n *node, v, out *model.Value) {
-	if len(n.split) > 0 && v.Kind == model.Text {
+	if len(n.split) > 0 {
 		v = w.split(v, n.split)
 	}
 	if v = w.expect(v, model.List, "a list"); v.Kind != model.List || len(v.Items) == 0 {
@@ -135,11 +140,22 @@ func (w *Walker) list(n *node, v, out *model.Value) {
 	}
 }
 
+// split returns the parts of a text, or any other value as it is.
 func (w *Walker) split(v *model.Value, separator []byte) *model.Value {
+	if v.Kind == model.JSON {
+		v = w.open(v)
+	}
+	text := v.B
+	switch {
+	case v.Kind == model.Text && v.Prec == model.Padded:
+		text = bytes.TrimRight(text, " ")
+	case v.Kind != model.Text && (v.Kind != model.Bytes || !utf8.Valid(text)):
+		return v
+	}
 	list := &model.Value{Kind: model.List}
-	if len(v.B) > 0 {
-		list.Items = w.arena.Values(bytes.Count(v.B, separator) + 1)[:0]
-		for part := range bytes.SplitSeq(v.B, separator) {
+	if len(text) > 0 {
+		list.Items = w.arena.Values(bytes.Count(text, separator) + 1)[:0]
+		for part := range bytes.SplitSeq(text, separator) {
 			list.Items = append(list.Items, model.Value{Kind: model.Text, B: part})
 		}
 	}

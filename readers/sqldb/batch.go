@@ -50,14 +50,22 @@ func (b *batch) size() (size int) {
 
 // visit builds each record in turn, in the same memory.
 func (b *batch) visit(r *reader, visit func(*readers.Record)) {
+	if r.grouped {
+		b.visitGroups(r, visit)
+		return
+	}
 	var record readers.Record
 	for row := 1; row <= b.tables[0].rows(); row++ {
 		b.arena.Reset()
 		cells := b.cells(r.root, row)
-		record = readers.Record{Deleted: r.deletedAt >= 0 && cells[r.deletedAt].I != 0}
+		record = readers.Record{Deleted: r.deleted(cells)}
 		record.Row = b.object(r.root, cells)
 		visit(&record)
 	}
+}
+
+func (r *reader) deleted(cells []model.Value) bool {
+	return r.deletedAt >= 0 && cells[r.deletedAt].I != 0
 }
 
 // cells decodes a row, with room after it for its children.

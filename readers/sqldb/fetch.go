@@ -80,7 +80,7 @@ func (c *call) fill(ctx context.Context, b *batch, f fetch) error {
 	}
 	load := func(nodes []*node, join bool) error {
 		return c.forEach(ctx, nodes, func(ctx context.Context, n *node) error {
-			return c.load(ctx, b.tables[n.index], len(n.own), &room, func(s *statement) string { return s.rows(n, f.filter, join) })
+			return c.load(ctx, b.tables[n.index], n, &room, func(s *statement) string { return s.rows(n, f.filter, join) })
 		})
 	}
 	if err := load(c.nodes, false); err != nil {
@@ -96,11 +96,18 @@ func (c *call) fill(ctx context.Context, b *batch, f fetch) error {
 }
 
 // load replaces a buffer's rows by those of a query, whose first cells are the link.
-func (c *call) load(ctx context.Context, into *buffer, link int, room *atomic.Int64, build func(*statement) string) error {
+// Grouped root rows are linked by their address.
+func (c *call) load(ctx context.Context, into *buffer, n *node, room *atomic.Int64, build func(*statement) string) error {
 	reported := into.size()
 	into.reset()
+	var link []model.Value
 	err := c.query(ctx, build, func(cells []model.Value) error {
-		into.add(cells[:link], cells[link:])
+		if link = append(link[:0], cells[:len(n.own)]...); c.grouped && n == c.root {
+			for _, at := range c.addressAt {
+				link = append(link, cells[at])
+			}
+		}
+		into.add(link, cells[len(n.own):])
 		if grown := into.size() - reported; grown >= reportBytes {
 			reported += grown
 			if room.Add(-int64(grown)) < 0 {
@@ -109,7 +116,7 @@ func (c *call) load(ctx context.Context, into *buffer, link int, room *atomic.In
 		}
 		return nil
 	})
-	if err == nil && link > 0 {
+	if err == nil && (n != c.root || c.grouped) {
 		into.index()
 	}
 	return err

@@ -17,6 +17,7 @@ type reader struct {
 	addressAt []int
 	// deletedAt is the root's cell that is 1 where its Where fails, or -1.
 	deletedAt int
+	grouped   bool
 	weight    weight
 }
 
@@ -43,13 +44,13 @@ type node struct {
 }
 
 func newReader(s *store, shape *readers.Shape) *reader {
-	r := &reader{store: s, addressAt: shape.Address, deletedAt: -1}
+	r := &reader{store: s, addressAt: shape.Address, deletedAt: -1, grouped: shape.Grouped}
 	r.root = r.addNode(shape.Root, nil)
 	for _, i := range shape.Address {
 		r.address = append(r.address, r.term(r.root, shape.Root.Columns[i]))
 	}
-	if !r.root.uniqueKey {
-		r.root.key = r.address
+	if !r.root.uniqueKey || r.grouped { // Slices of the address never cut a group.
+		r.root.key, r.root.uniqueKey = r.address, false
 	}
 	if shape.Root.Where != "" {
 		r.deletedAt = r.root.cell("CASE WHEN " + enclose(shape.Root.Where) + " THEN 0 ELSE 1 END")

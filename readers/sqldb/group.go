@@ -1,0 +1,47 @@
+package sqldb
+
+import (
+	"slices"
+
+	"crosscheck/model"
+	"crosscheck/readers"
+)
+
+// visitGroups builds one record of the root rows that share an address.
+func (b *batch) visitGroups(r *reader, visit func(*readers.Record)) {
+	root := b.tables[0]
+	visited := make([]bool, root.rows()+1)
+	var members []int
+	var record readers.Record
+	for first := 1; first <= root.rows(); first++ {
+		if visited[first] {
+			continue
+		}
+		members = root.find(members[:0], root.link(first))
+		for _, row := range members {
+			visited[row] = true
+		}
+		b.arena.Reset()
+		record = b.group(r, members)
+		visit(&record)
+	}
+}
+
+func (b *batch) group(r *reader, members []int) readers.Record {
+	rows, deleted := b.arena.Values(len(members))[:0], true
+	for _, row := range members {
+		cells := b.cells(r.root, row)
+		gone := r.deleted(cells)
+		if deleted && !gone {
+			rows, deleted = rows[:0], false
+		}
+		if gone == deleted {
+			rows = append(rows, b.object(r.root, cells))
+		}
+	}
+	// The server's order differs from one query to the next.
+	slices.SortFunc(rows, func(x, y model.Value) int { return model.Order(&x, &y) })
+	items := append(b.arena.Values(len(rows[0].Items) + 1)[:0], rows[0].Items...)
+	items = append(items, model.Value{Kind: model.List, Items: rows})
+	return readers.Record{Row: model.Value{Kind: model.Object, Items: items}, Deleted: deleted}
+}
