@@ -47,8 +47,8 @@ func (f Filter) Validate() error {
 	return nil
 }
 
-// Admits reports whether the filter's kind and field admit a count's.
-func (f Filter) Admits(c Count) bool {
+// admits reports whether the filter's kind and field admit a count's.
+func (f Filter) admits(c Count) bool {
 	return (f.Kind == "" || f.Kind == c.Kind) && (f.Field == "" || strings.HasPrefix(c.Field+".", f.Field+"."))
 }
 

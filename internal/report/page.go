@@ -117,3 +117,10 @@ func byKey(f Filter, after position, limit int, args *arguments) string {
 func byID(f Filter, after position, limit int, args *arguments) string {
 	return fmt.Sprintf(selectDiscrepancies+`%s AND id > %s ORDER BY id LIMIT %d`, f.where(args), args.add(after.ID), limit)
 }
+
+// Recorded reports whether any discrepancy, open or resolved, passes the filter.
+func (r *Reports) Recorded(ctx context.Context, f Filter) (bool, error) {
+	f.State = All
+	page, err := r.Discrepancies(ctx, f, "", 1)
+	return len(page.Discrepancies) > 0, err
+}
