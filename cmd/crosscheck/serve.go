@@ -35,7 +35,9 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	background.Go(func() { engine.Work(ctx) })
+	if err := a.work(ctx, engine, &background); err != nil {
+		return err
+	}
 	background.Go(func() { engine.Schedule(ctx) })
 	for _, check := range engine.Config.Checks {
 		engine.Databases.Connect(ctx, check) // So that the first request need not.

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
-)
 
-const (
-	defaultPage = 100
-	maxPage     = 1000
+	"crosscheck/internal/report"
+	"crosscheck/internal/when"
 )
 
 // params reads a request's parameters. It keeps the first thing wrong with them for done,
@@ -121,4 +120,17 @@ func (p *params) flag(name string) bool {
 	return value
 }
 
-func (p *params) limit() int { return p.number("limit", defaultPage, maxPage) }
+func (p *params) limit() int { return p.number("limit", report.DefaultLimit, report.MaxLimit) }
+
+// time returns the zero time if the parameter is not given.
+func (p *params) time(name string) time.Time {
+	text := p.text(name)
+	if text == "" {
+		return time.Time{}
+	}
+	t, err := when.Parse(text, time.Now(), time.UTC)
+	if err != nil {
+		p.fail("%s: %v", name, err)
+	}
+	return t
+}

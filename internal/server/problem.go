@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"crosscheck/internal/config"
+	"crosscheck/internal/report"
 	"crosscheck/internal/store"
 	"crosscheck/job"
 	"crosscheck/readers"
@@ -30,7 +31,9 @@ func refuse(status int, format string, args ...any) *problem {
 	return &problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
 }
 
-func badInput(format string, args ...any) error { return refuse(http.StatusBadRequest, format, args...) }
+func badInput(format string, args ...any) error {
+	return refuse(http.StatusBadRequest, format, args...)
+}
 
 func (s *Server) writeProblem(err error, c echo.Context) {
 	if c.Response().Committed {
@@ -63,7 +66,7 @@ func problemOf(err error) *problem {
 
 func statusOf(err error) int {
 	switch {
-	case is[job.RequestError](err):
+	case is[job.RequestError](err), errors.Is(err, report.ErrInvalid):
 		return http.StatusBadRequest
 	case errors.Is(err, job.ErrNoCheck), errors.Is(err, store.ErrNoRun):
 		return http.StatusNotFound

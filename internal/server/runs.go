@@ -18,7 +18,7 @@ const MaxRunning = 16
 
 type runPage struct {
 	Runs []*store.Run `json:"runs"`
-	Next *string      `json:"next_cursor"`
+	Next string       `json:"next_cursor,omitempty"`
 }
 
 func (s *Server) listRuns(c echo.Context) error {
@@ -45,7 +45,7 @@ func (s *Server) listRuns(c echo.Context) error {
 	page := runPage{Runs: runs}
 	if len(runs) == filter.Limit {
 		page.Runs = runs[:len(runs)-1]
-		page.Next = new(strconv.FormatInt(page.Runs[len(page.Runs)-1].ID, 10))
+		page.Next = strconv.FormatInt(page.Runs[len(page.Runs)-1].ID, 10)
 	}
 	return c.JSON(http.StatusOK, page)
 }

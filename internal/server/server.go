@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
+	"crosscheck/internal/report"
 	"crosscheck/job"
 )
 
@@ -25,16 +26,17 @@ const (
 
 // Server answers requests about one engine's checks and runs.
 type Server struct {
-	engine *job.Engine
-	log    *slog.Logger
-	echo   *echo.Echo
+	engine  *job.Engine
+	reports *report.Reports
+	log     *slog.Logger
+	echo    *echo.Echo
 	// starting holds a lock for each check, under which its running runs are counted.
 	starting map[string]chan struct{}
 }
 
 // New returns a Server. With an empty token, it answers only to loopback names.
 func New(engine *job.Engine, token string, log *slog.Logger) *Server {
-	s := &Server{engine: engine, log: log, echo: echo.New(), starting: map[string]chan struct{}{}}
+	s := &Server{engine: engine, reports: report.New(engine.Store), log: log, echo: echo.New(), starting: map[string]chan struct{}{}}
 	for _, check := range engine.Config.Checks {
 		s.starting[check.Name] = make(chan struct{}, 1)
 	}
@@ -46,9 +48,20 @@ func New(engine *job.Engine, token string, log *slog.Logger) *Server {
 	probe := []string{http.MethodGet, http.MethodHead}
 	e.Match(probe, "/healthz", s.healthy)
 	e.Match(probe, "/readyz", s.ready)
+	// The page holds no data, and must load to ask for the token.
+	e.Match(probe, "/", servePage)
+	e.Match(probe, "/assets/:file", servePage)
 
 	guarded := []echo.MiddlewareFunc{sameOrigin, admit(token)}
 	get := func(path string, h echo.HandlerFunc) { e.GET(path, bounded(h), guarded...) }
+	get("/metrics", s.metrics)
+	get("/api/openapi.yaml", serveOpenAPI)
+	get("/api/checks", s.listChecks)
+	get("/api/checks/:check", s.getCheck)
+	get("/api/checks/:check/discrepancies", s.listDiscrepancies)
+	get("/api/checks/:check/counts", s.listCounts)
+	get("/api/checks/:check/recurring", s.listRecurring)
+	get("/api/checks/:check/drift", s.getDrift)
 	get("/api/runs", s.listRuns)
 	get("/api/runs/:id", s.getRun)
 	e.POST("/api/runs/:id/cancel", bounded(s.cancelRun), guarded...)
@@ -56,6 +69,9 @@ func New(engine *job.Engine, token string, log *slog.Logger) *Server {
 	e.POST("/api/checks/:check/runs", s.startRun, guarded...)
 	return s
 }
+
+// Routes lists the methods and paths that the server answers.
+func (s *Server) Routes() []*echo.Route { return s.echo.Routes() }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.echo.ServeHTTP(w, r) }
 
