@@ -159,7 +159,7 @@ func (w *Walker) rankOf(by rank, row *model.Value) (v model.Value) {
 
 // filled maps a field of one row, and reports whether it is not empty.
 func (w *Walker) filled(n *node, row, out *model.Value) bool {
-	if n.column != noColumn && blank(&row.Items[n.column]) {
+	if n.column != noColumn && blank(&row.Items[n.column]) { // It would break a path into it.
 		return false
 	}
 	w.eval(n, row, out)
@@ -170,6 +170,8 @@ func blank(v *model.Value) bool {
 	switch v.Kind {
 	case model.Text:
 		return len(bytes.TrimSpace(v.B)) == 0
+	case model.Invalid: // Blank text is no number or time.
+		return len(v.Items) == 1 && blank(&v.Items[0])
 	case model.Object:
 		return !slices.ContainsFunc(v.Items, func(item model.Value) bool { return !blank(&item) })
 	default:

@@ -15,6 +15,8 @@ type Harness struct {
 	Store readers.Store
 	// Create makes a table, and fills it with its rows.
 	Create func(t *testing.T, table *Table)
+	// Keyless is set if Create cannot declare a primary key, as in the copy of a file.
+	Keyless bool
 }
 
 // Table is a table that every kind of store can hold.

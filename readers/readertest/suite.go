@@ -33,7 +33,7 @@ func Run(t *testing.T, h Harness) {
 			})
 		}
 	}
-	t.Run("describe", func(t *testing.T) { describes(t, h.Store) })
+	t.Run("describe", func(t *testing.T) { describes(t, h.Store, h.Keyless) })
 	t.Run("order by", func(t *testing.T) { ordersChildren(t, h.Store) })
 }
 
@@ -122,7 +122,7 @@ func cancelFails(t *testing.T, f *fixture) {
 	assert.Equal(t, f.all(), Get(t, reader, f.addresses, false), "the store still serves")
 }
 
-func describes(t *testing.T, store readers.Store) {
+func describes(t *testing.T, store readers.Store, keyless bool) {
 	tables, err := store.Tables(t.Context())
 	require.NoError(t, err)
 	assert.Subset(t, tables, []string{"flat", "composite", "vacant"})
@@ -130,8 +130,10 @@ func describes(t *testing.T, store readers.Store) {
 	schema, err := store.Describe(t.Context(), "composite")
 	require.NoError(t, err)
 	assert.Equal(t, "composite", schema.Name)
-	assert.Equal(t, []string{"region", "code", "seq"}, schema.PrimaryKey)
-	assert.True(t, schema.Unique("seq", "code", "region"))
+	if !keyless {
+		assert.Equal(t, []string{"region", "code", "seq"}, schema.PrimaryKey)
+	}
+	assert.Equal(t, !keyless, schema.Unique("seq", "code", "region"))
 	assert.False(t, schema.Unique("code", "region"))
 	kinds := map[string]model.Kind{}
 	for _, column := range schema.Columns {
