@@ -29,6 +29,8 @@ type plan struct {
 	Clock time.Time `json:"clock"`
 	// Loose lists the fields that fingerprints carry by value.
 	Loose []int `json:"loose,omitempty"`
+	// Repair is nil for a run that only checks.
+	Repair *repairer `json:"repair,omitempty"`
 }
 
 func digest(parts ...any) string {
@@ -41,6 +43,9 @@ func newPlan(c *Checker, o *order) *plan {
 	p := &plan{Check: c.Check, Mode: o.mode, Sample: o.sample, Settle: o.settle, Seed: rand.Uint64(), Clock: time.Now()}
 	for _, which := range bothSides {
 		p.Databases[which] = c.sides[which].db.Identity()
+	}
+	if o.repair != nil {
+		p.Repair = &repairer{RepairOrder: o.repair.RepairOrder}
 	}
 	return p
 }
@@ -55,7 +60,7 @@ func (e *Engine) load(ctx context.Context, id int64) (*runner, error) {
 		return nil, err
 	}
 	for began := time.Now(); ; {
-		checker, err := e.Databases.Prepare(ctx, p.Check, e.Store.Secret)
+		checker, err := e.prepare(ctx, p)
 		down := errors.Is(err, readers.ErrUnavailable) || errors.Is(err, readers.ErrTimeout)
 		switch {
 		case down && time.Since(began) > e.Databases.Patience:
@@ -67,6 +72,15 @@ func (e *Engine) load(ctx context.Context, id int64) (*runner, error) {
 			return nil, err
 		}
 	}
+}
+
+// prepare compiles a stored plan against the live schemas.
+func (e *Engine) prepare(ctx context.Context, p *plan) (*Checker, error) {
+	checker, err := e.Databases.Prepare(ctx, p.Check, e.Store.Secret)
+	if err != nil {
+		return nil, err
+	}
+	return checker, p.Repair.equip(ctx, checker)
 }
 
 // storedPlan returns a run's plan, with this process's names for its connections.

@@ -59,14 +59,20 @@ func (b *batch) add(key model.Key, places [][]byte) {
 	b.readings = append(b.readings, reading{key: key, places: places})
 }
 
+func (b *batch) indexReadings() {
+	for i := range b.readings {
+		b.index[b.readings[i].key] = &b.readings[i]
+	}
+}
+
 // size returns the memory that the batch's entities take.
 func (b *batch) size() int { return b.arenas[0].Size() + b.arenas[1].Size() }
 
 // read reads a batch from both sides at once or, if the source says where the target's rows are, in turn.
 func (c *Checker) read(ctx context.Context, e *effort, b *batch) error {
+	b.indexReadings()
 	for i := range b.readings {
 		r := &b.readings[i]
-		b.index[r.key] = r
 		if values, err := mapping.ParseKey(&c.Check.Model, r.key.Exact(), time.UTC); err == nil && model.KeyOf(values) == r.key {
 			r.values = values
 		}

@@ -30,6 +30,8 @@ type Request struct {
 	Settle string
 	// StartedBy is recorded with the run.
 	StartedBy string
+	// Repair is nil for a run that only checks. A repair takes no window and no sample.
+	Repair *Repair
 }
 
 // RequestError says what is wrong with a request. Nothing was started.
@@ -54,6 +56,8 @@ type order struct {
 	settle    time.Duration
 	startedBy string
 	tick      time.Time // Zero unless a schedule asks.
+	repair    *Repair
+	overCap   string // Why a repair's plan could not be applied.
 }
 
 // Validate returns a request's check, or what is wrong with the request as far as
@@ -71,7 +75,7 @@ func (r Request) understand(cfg *config.Config) (*order, error) {
 	if err != nil {
 		return nil, noCheckError{err}
 	}
-	o := &order{check: check, mode: store.Sweep, keys: r.Keys, sample: r.Sample, settle: check.Settle, startedBy: r.StartedBy}
+	o := &order{check: check, mode: store.Sweep, keys: r.Keys, sample: r.Sample, settle: check.Settle, startedBy: r.StartedBy, repair: r.Repair}
 	if err := o.window(r); err != nil {
 		return nil, err
 	}
@@ -91,6 +95,9 @@ func (r Request) understand(cfg *config.Config) (*order, error) {
 		return nil, badRequest("keys cannot be combined with a window or a sample")
 	case windowed && !check.Source.HasChanged():
 		return nil, badRequest("check %s has no changed column, so it cannot select a window; leave out from and to for a sweep", check.Name)
+	case r.Repair != nil:
+		o.mode = store.Repair
+		return o, r.Repair.validate(windowed || r.Sample > 0)
 	case r.Keys != nil:
 		o.mode = store.Keys
 	case r.Sample > 0:

@@ -129,12 +129,13 @@ func (w *work) list(ctx context.Context, t task) error {
 }
 
 // doubts selects ids that earlier runs left open or unsettled: all of them for a sweep,
-// since fingerprints resolve nothing, and the stalest for a scheduled window.
+// since fingerprints resolve nothing, the stalest for a scheduled window, and the open
+// ones for a repair.
 func (w *work) doubts(ctx context.Context, t task) (err error) {
 	var keys []model.Key
 	var more bool
-	if w.plan.Mode == store.Sweep {
-		keys, more, err = w.store.Doubtful(ctx, w.Check.Name, t.After, listSize)
+	if mode := w.plan.Mode; mode == store.Sweep || mode == store.Repair {
+		keys, more, err = w.store.Doubtful(ctx, w.Check.Name, t.After, listSize, mode == store.Sweep)
 	} else {
 		keys, err = w.store.Stalest(ctx, w.Check.Name, recheckShare)
 	}

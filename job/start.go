@@ -28,6 +28,9 @@ func (e *Engine) Start(ctx context.Context, request Request) (*store.Run, error)
 
 func (e *Engine) start(ctx context.Context, c *Checker, o *order) (*store.Run, error) {
 	p := newPlan(c, o)
+	if err := p.Repair.equip(ctx, c); err != nil {
+		return nil, err
+	}
 	d := o.draft()
 	d.Definition = digest(p.Check, p.Databases)
 	d.Fields, d.Masked = o.check.Model.Paths()
@@ -44,11 +47,17 @@ func (e *Engine) start(ctx context.Context, c *Checker, o *order) (*store.Run, e
 	}
 	if resumed {
 		// The definition is the same, but the seed and the settle time are the run's own.
+		equipped := p.Repair
 		if p, err = e.storedPlan(ctx, id); err != nil {
 			return nil, storeError(err)
 		}
+		p.Repair = equipped
 	}
-	return e.join(ctx, id, &runner{Checker: c, plan: p}, resumed)
+	run, err := e.join(ctx, id, &runner{Checker: c, plan: p}, resumed)
+	if err == nil && run.Repair != nil {
+		run.Repair.OverCap = o.overCap
+	}
+	return run, err
 }
 
 // Resume sets a failed or cancelled run going again, or joins a running one, under the
@@ -67,7 +76,7 @@ func (e *Engine) Resume(ctx context.Context, check string, id int64) (*store.Run
 	var checker *Checker
 	p, err := e.storedPlan(ctx, id)
 	if err == nil {
-		checker, err = e.Databases.Prepare(ctx, p.Check, e.Store.Secret)
+		checker, err = e.prepare(ctx, p)
 	}
 	if err == nil {
 		err = e.Store.Resume(ctx, id)
@@ -103,8 +112,13 @@ func (e *Engine) firstStep(ctx context.Context, c *Checker, o *order, p *plan, d
 	source := c.sides[model.Source]
 	rows := source.Shape.Root.Schema.Rows
 	switch {
+	case o.mode == store.Repair:
+		return e.planRepair(ctx, c, o, p, d)
 	case o.mode == store.Keys:
-		return e.listKeys(c, o.keys, p, d)
+		keys, err := c.parseKeys(o.keys)
+		d.Request = digest(d.Request, keys)
+		e.listKeys(keys, p, d)
+		return err
 	case o.mode == store.Sweep && !c.listsSource():
 		p.Loose = c.findLoose(ctx, &effort{reserve: e.Store.Reserve})
 		d.Expected = 2 * rows
@@ -159,20 +173,23 @@ func (c *Checker) parts(ctx context.Context, o *order, rows int64) (parts []read
 	return parts, nil
 }
 
-func (e *Engine) listKeys(c *Checker, texts []string, p *plan, d *store.Draft) (err error) {
-	keys := make([]model.Key, len(texts))
+// parseKeys returns the distinct keys, in order.
+func (c *Checker) parseKeys(texts []string) (keys []model.Key, err error) {
+	keys = make([]model.Key, len(texts))
 	for i, text := range texts {
 		if keys[i], err = c.ParseKey(text); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	slices.Sort(keys)
-	keys = slices.Compact(keys)
-	d.Request, d.Buckets = digest(d.Request, keys), e.limits.bucketsFor(int64(len(keys)))
+	return slices.Compact(keys), nil
+}
+
+func (e *Engine) listKeys(keys []model.Key, p *plan, d *store.Draft) {
+	d.Buckets = e.limits.bucketsFor(int64(len(keys)))
 	ids := newSorter(p.Seed, d.Buckets, 1, store.Listed)
 	for _, key := range keys {
 		ids.add([]byte(key), nil)
 	}
 	d.Packs, _ = ids.packs()
-	return nil
 }

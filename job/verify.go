@@ -26,6 +26,9 @@ func (w *work) verify(ctx context.Context, suspects []suspect) error {
 	if err := w.recallPlaces(ctx, suspects); err != nil {
 		return err
 	}
+	if err := w.recallWrites(ctx); err != nil {
+		return err
+	}
 	for len(suspects) > 0 {
 		w.unsettled = nil
 		for rest := suspects; len(rest) > 0; {
@@ -95,6 +98,7 @@ func (w *work) readOnce(ctx context.Context, suspects []suspect) error {
 	if b.snapshot, b.tries = suspects[0].Reads > 0, 1; len(suspects) == 1 {
 		b.tries = singleTries
 	}
+	b.keepRaw = w.plan.Repair != nil && b.snapshot // No first read settles a difference.
 	began := w.now()
 	if err := w.read(ctx, &w.effort, b); err != nil {
 		return err
@@ -104,22 +108,26 @@ func (w *work) readOnce(ctx context.Context, suspects []suspect) error {
 	w.weight.Store(max(weight, (3*w.weight.Load()+weight)/4))
 
 	now := w.now()
+	var patients []*patient
 	for i := range suspects {
 		s := &suspects[i]
-		if r, settled := s.observe(w.judge(&b.readings[i], now)); settled {
-			w.rule(s.Key, r, began)
-		} else {
+		switch r, settled := s.observe(w.judge(&b.readings[i], now)); {
+		case !settled:
 			w.unsettled = append(w.unsettled, *s)
+		case w.plan.Repair != nil && len(r.open) > 0:
+			patients = append(patients, &patient{reading: &b.readings[i], suspect: s, ruling: r})
+		case !w.confirmLost(s.Key, r, began):
+			w.rule(s.Key, r, began, store.Equal)
 		}
 	}
-	return nil
+	return w.mend(ctx, patients, began)
 }
 
 // rule records how an id ends.
-func (w *work) rule(key model.Key, r ruling, readAt time.Time) {
+func (w *work) rule(key model.Key, r ruling, readAt time.Time, resolution store.Resolution) {
 	count(&w.result.Counts, r.outcome)
 	found := &w.result.Findings
-	verdict := store.Verdict{Key: key, ReadAt: readAt, Open: r.open, InFlight: r.inFlight, Resolution: store.Equal}
+	verdict := store.Verdict{Key: key, ReadAt: readAt, Open: r.open, InFlight: r.inFlight, Resolution: resolution}
 	switch r.outcome {
 	case InFlight:
 		found.Unsettled = append(found.Unsettled, store.Unsettled{Key: key, Outcome: string(InFlight)})

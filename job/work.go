@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,8 @@ type task struct {
 	After    model.Key       `json:"after,omitzero"`
 	Packs    store.PackRange `json:"packs,omitzero"`
 	Suspects []suspect       `json:"suspects,omitzero"`
+	// FirstRead is as in mending, for suspects that have had a read.
+	FirstRead int64 `json:"first_read,omitzero"`
 }
 
 func newChunk(kind string, t task) store.Chunk {
@@ -63,6 +66,7 @@ func newChunk(kind string, t task) store.Chunk {
 type work struct {
 	*runner
 	effort
+	mending
 	claim   *store.Claim
 	claimed time.Time
 	result  store.Result
@@ -77,6 +81,9 @@ func (w *work) now() time.Time { return w.claim.At.Add(time.Since(w.claimed)) }
 
 // follow adds a chunk to those that the result creates. It is valid until the next call.
 func (w *work) follow(kind string, t task) *store.Chunk {
+	if len(t.Suspects) > 0 && t.Suspects[0].Reads > 0 {
+		t.FirstRead = w.firstRead
+	}
 	w.result.Next = append(w.result.Next, newChunk(kind, t))
 	return &w.result.Next[len(w.result.Next)-1]
 }
@@ -121,6 +128,7 @@ func (w *work) attempt(ctx context.Context, chunk int64) (err error) {
 	if err := json.Unmarshal(w.claim.Task, &t); err != nil {
 		return fatalError{fmt.Errorf("chunk %d cannot be read", chunk)}
 	}
+	w.firstRead = cmp.Or(t.FirstRead, w.claim.At.UnixMicro())
 	if err := w.do(ctx, t); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"crosscheck/internal/render"
+	"crosscheck/internal/report"
 	"crosscheck/internal/store"
 	"crosscheck/job"
 )
@@ -92,7 +93,7 @@ func readKeys(name string) (keys []string, err error) {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	for len(keys) <= job.MaxKeys && lines.Scan() {
 		if strings.TrimSpace(lines.Text()) != "" {
-			keys = append(keys, lines.Text())
+			keys = append(keys, report.ParseKeyLine(lines.Text()))
 		}
 	}
 	if err := lines.Err(); err != nil {
@@ -121,8 +122,10 @@ func (a *app) run(ctx context.Context, request job.Request, resume int64) (*stor
 	var started *store.Run
 	if resume == 0 {
 		started, err = engine.Start(ctx, request)
-	} else {
-		started, err = engine.Resume(ctx, request.Check, resume)
+	} else if started, err = engine.Store.Run(ctx, resume); err == nil {
+		if err = request.Resumes(started); err == nil {
+			started, err = engine.Resume(ctx, request.Check, resume)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -141,7 +144,10 @@ func (a *app) run(ctx context.Context, request job.Request, resume int64) (*stor
 	if err != nil {
 		return nil, err
 	}
-	run.Resumed = started.Resumed
+	a.notify(ctx, run)
+	if run.Resumed = started.Resumed; run.Repair != nil {
+		run.Repair.OverCap = started.Repair.OverCap
+	}
 	return run, nil
 }
 

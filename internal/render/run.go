@@ -11,19 +11,25 @@ import (
 	"crosscheck/internal/store"
 )
 
+type countLine struct {
+	name  string
+	count int64
+}
+
 // Run writes how a run stands, and what to do about it.
 func Run(w io.Writer, r *store.Run) {
 	fmt.Fprintf(w, "%s: %s\n", title(r), standing(r))
 	c := r.Counts
-	for i, line := range []struct {
-		name  string
-		count int64
-	}{
+	lines := []countLine{
 		{"selected", c.Selected}, {"match", c.Match}, {"absent", c.Absent}, {"different", c.Different}, {"missing", c.Missing},
 		{"extra", c.Extra}, {"invalid", c.Invalid}, {"in_flight", c.InFlight}, {"unread", c.Unread},
-	} {
+	}
+	if r.Repair != nil {
+		lines = append(lines, repairCounts(r.Repair)...)
+	}
+	for i, line := range lines {
 		if line.count > 0 || i == 0 {
-			fmt.Fprintf(w, "  %-10s %11s\n", line.name, Count(line.count))
+			fmt.Fprintf(w, "  %-12s %11s\n", line.name, Count(line.count))
 		}
 	}
 	for _, line := range advice(r) {
@@ -36,6 +42,9 @@ func title(r *store.Run) string { return fmt.Sprintf("run %d, %s, %s", r.ID, r.C
 // scope says what a run selects, with the window as it was understood.
 func scope(r *store.Run) string {
 	text := string(r.Mode)
+	if r.Repair != nil {
+		text += r.Repair.Flags()
+	}
 	if r.From != nil {
 		text += " from " + r.From.Format(time.RFC3339Nano)
 	}
@@ -69,7 +78,7 @@ func advice(r *store.Run) (lines []string) {
 		}
 	}
 	c, completed := r.Counts, r.Status == store.Completed
-	resume := fmt.Sprintf("crosscheck run %s --resume %d", r.Check, r.ID)
+	resume := r.ResumeCommand()
 	say(r.Note != "", "Note: %s.", r.Note)
 	say(r.Error != "", "Error: %s", r.Error)
 	if e := r.Estimate; e != nil {
@@ -77,10 +86,14 @@ func advice(r *store.Run) (lines []string) {
 	}
 	say(r.UnreadRanges > 0, "Key ranges that could not be scanned: %s. Entities that only that side has in them were not seen.", Count(r.UnreadRanges))
 	say(c.Unread > 0, "Some ids could not be read. The table crosscheck.unsettled lists them, with the reason.")
-	say(completed && c.Selected == 0, "Nothing was selected, so nothing was checked.")
+	say(completed && c.Selected == 0 && r.Repair == nil, "Nothing was selected, so nothing was checked.")
 	say(completed && c.Selected > 0 && c.Match+c.Absent == c.Selected && r.UnreadRanges == 0, "Nothing differs.")
 	say(r.Opened+r.Resolved > 0, "Discrepancies opened: %s, resolved: %s.", Count(r.Opened), Count(r.Resolved))
-	say(c.Drifted() > 0, "To see what differs: crosscheck report %s", r.Check)
+	if r.Repair != nil {
+		adviseRepair(r, say)
+	} else {
+		say(c.Drifted() > 0, "To see what differs: crosscheck report %s", r.Check)
+	}
 	say(r.Status == store.Running && r.Workers == 0, "No process is working on it. To go on: %s", resume)
 	say(r.Status == store.Running && r.Workers > 0, "Workers: %d. To stop it: crosscheck cancel %d", r.Workers, r.ID)
 	say(!completed && r.Status != store.Running && len(r.Steps) > 0, "No finished work is lost. To go on: %s", resume)

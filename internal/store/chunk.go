@@ -34,6 +34,8 @@ type Claim struct {
 	Kind    string
 	Task    []byte
 	Strikes int
+	// Attempts counts the claims of the chunk, this one included.
+	Attempts int
 	// At is the store's clock, at the time of the claim.
 	At time.Time
 	// Buckets and UnreadRanges are the run's.
@@ -55,6 +57,7 @@ type Result struct {
 	UnreadRanges int
 	Usage        Usage
 	Findings     Findings
+	Repairs      Repairs
 }
 
 // Claim takes up a chunk, or returns ErrFenced. It grants nothing: whoever commits first wins.
@@ -63,8 +66,8 @@ func (s *Store) Claim(ctx context.Context, id int64) (*Claim, error) {
 	err := s.Pool.QueryRow(ctx, `
 		UPDATE chunk c SET attempts = attempts + 1 FROM run r
 		WHERE c.id = $1 AND done_at IS NULL AND r.id = c.run_id
-		RETURNING run_id, kind, task, strikes, clock_timestamp(), buckets, unread_ranges`, id,
-	).Scan(&c.Run, &c.Kind, &c.Task, &c.Strikes, &c.At, &c.Buckets, &c.UnreadRanges)
+		RETURNING run_id, kind, task, strikes, attempts, clock_timestamp(), buckets, unread_ranges`, id,
+	).Scan(&c.Run, &c.Kind, &c.Task, &c.Strikes, &c.Attempts, &c.At, &c.Buckets, &c.UnreadRanges)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrFenced
 	}
@@ -94,6 +97,7 @@ func (s *Store) Commit(ctx context.Context, check string, claim *Claim, r *Resul
 	queuePacks(batch, claim.Run, r.Packs)
 	queueSpent(batch, claim.Run, r.Spent)
 	queueFindings(batch, check, claim.Run, &r.Findings)
+	queueRepairs(batch, check, claim, &r.Repairs)
 	c, u := &r.Counts, &r.Usage
 	if c.Judged() > 0 {
 		batch.Queue(`INSERT INTO tally (check_name, checked) VALUES ($1, $2)`, check, c.Judged())

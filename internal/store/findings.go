@@ -189,18 +189,19 @@ func queueRemap(batch *pgx.Batch, d *Draft) {
 		                       target_value = CASE WHEN target_value IS NOT NULL THEN $3 END
 		WHERE check_name = $1 AND field = ANY ($2::text[]) AND strpos(concat(source_value, target_value), $3) = 0`,
 		d.Check, d.Masked, model.Masked)
+	batch.Queue(`UPDATE repair_batch SET changes = NULL, masked = masked || $2 WHERE check_name = $1 AND NOT masked @> $2::text[]`, d.Check, d.Masked)
 }
 
 // Doubtful returns, in order, the keys after the given one that have an open
-// discrepancy or are unsettled. It stops after about limit, and then reports more.
-func (s *Store) Doubtful(ctx context.Context, check string, after model.Key, limit int) (keys []model.Key, more bool, err error) {
+// discrepancy or, if asked, are unsettled. It stops after about limit, and then reports more.
+func (s *Store) Doubtful(ctx context.Context, check string, after model.Key, limit int, unsettled bool) (keys []model.Key, more bool, err error) {
 	const page = ` WHERE check_name = $1 AND entity_key >= $2 AND (entity_key, key_tail) > ($2, $3) `
 	label := after.Label()
 	rows, _ := s.Pool.Query(ctx, `
 		SELECT entity_key || key_tail FROM (
 			(SELECT DISTINCT entity_key, key_tail FROM discrepancy`+page+`AND resolved_at IS NULL ORDER BY 1, 2 LIMIT $4)
-			UNION (SELECT entity_key, key_tail FROM unsettled`+page+`ORDER BY 1, 2 LIMIT $4)
-		) k ORDER BY entity_key, key_tail LIMIT $4`, check, label, strings.TrimPrefix(string(after), label), limit)
+			UNION (SELECT entity_key, key_tail FROM unsettled`+page+`AND $5 ORDER BY 1, 2 LIMIT $4)
+		) k ORDER BY entity_key, key_tail LIMIT $4`, check, label, strings.TrimPrefix(string(after), label), limit, unsettled)
 	keys, err = pgx.CollectRows(rows, pgx.RowTo[model.Key])
 	return keys, len(keys) == limit, err
 }

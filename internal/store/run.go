@@ -30,6 +30,7 @@ const (
 	Window Mode = "window"
 	Keys   Mode = "keys"
 	Sample Mode = "sample"
+	Repair Mode = "repair"
 )
 
 // The two steps of a run.
@@ -50,6 +51,8 @@ type Run struct {
 	To      *time.Time `json:"to"`
 	Resumed bool       `json:"resumed"`
 	Counts  Counts     `json:"counts"`
+	// Repair is nil unless the run is one. Counts then holds what it found, before it wrote.
+	Repair *RepairSummary `json:"repair,omitempty"`
 
 	Mode       Mode       `json:"mode"`
 	StartedBy  string     `json:"started_by"`
@@ -69,6 +72,14 @@ type Run struct {
 	Progress *Progress `json:"progress,omitempty"`
 	Estimate *Estimate `json:"estimate,omitempty"`
 	Usage    Usage     `json:"usage"`
+}
+
+// ResumeCommand returns the command line that resumes the run.
+func (r *Run) ResumeCommand() string {
+	if r.Repair != nil {
+		return fmt.Sprintf("crosscheck repair %s%s --resume %d", r.Check, r.Repair.Flags(), r.ID)
+	}
+	return fmt.Sprintf("crosscheck run %s --resume %d", r.Check, r.ID)
 }
 
 // Counts holds how many ids a run selected, and how each of them ended.
@@ -142,7 +153,8 @@ type RunFilter struct {
 const selectRuns = `
 	SELECT r.id, check_name, status, window_from, window_to, mode, started_by, r.started_at, r.finished_at, error, note,
 	       selected, match, absent, different, missing, extra, invalid, in_flight, unread, opened, resolved, unread_ranges,
-	       source_queries, source_rows, target_queries, target_rows, w.live, w.cpu, w.peak, paired::float8 / buckets, s.steps
+	       source_queries, source_rows, target_queries, target_rows, w.live, w.cpu, w.peak, paired::float8 / buckets, s.steps,
+	       request, inserts, updates, replaces, deletes, planned, repaired, overtaken, not_repaired, refused
 	FROM run r,
 	LATERAL (SELECT count(*) FILTER (WHERE ` + alive + ` AND r.status = 'running') AS live,
 	                coalesce(sum(cpu_seconds), 0) AS cpu, coalesce(max(peak_memory_bytes), 0) AS peak
@@ -179,17 +191,23 @@ type stepRow struct {
 
 func scanRun(row pgx.CollectableRow) (*Run, error) {
 	var (
-		r      = Run{Steps: []Step{}}
-		c, u   = &r.Counts, &r.Usage
-		paired float64
-		steps  []stepRow
+		r       = Run{Steps: []Step{}}
+		c, u    = &r.Counts, &r.Usage
+		paired  float64
+		steps   []stepRow
+		request string
+		f       RepairCounts
 	)
 	err := row.Scan(&r.ID, &r.Check, &r.Status, &r.From, &r.To, &r.Mode, &r.StartedBy, &r.StartedAt, &r.FinishedAt, &r.Error, &r.Note,
 		&c.Selected, &c.Match, &c.Absent, &c.Different, &c.Missing, &c.Extra, &c.Invalid, &c.InFlight, &c.Unread,
 		&r.Opened, &r.Resolved, &r.UnreadRanges, &u.SourceQueries, &u.SourceRows, &u.TargetQueries, &u.TargetRows,
-		&r.Workers, &u.CPUSeconds, &u.PeakMemoryBytes, &paired, &steps)
+		&r.Workers, &u.CPUSeconds, &u.PeakMemoryBytes, &paired, &steps,
+		&request, &f.Inserts, &f.Updates, &f.Replaces, &f.Deletes, &f.Planned, &f.Repaired, &f.Overtaken, &f.NotRepaired, &f.Refused)
 	if err != nil {
 		return nil, err
+	}
+	if r.Mode == Repair {
+		r.Repair = &RepairSummary{RepairOrder: orderOf(request), RepairCounts: f}
 	}
 	inUTC(r.From, r.To, &r.StartedAt, r.FinishedAt)
 	for _, step := range steps {

@@ -1,0 +1,199 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"crosscheck/internal/config"
+	"crosscheck/internal/mapping"
+	"crosscheck/internal/store"
+	"crosscheck/model"
+	"crosscheck/readers"
+)
+
+const (
+	// A repair may destroy leastDeleteCap rows, or one in deleteShare of the target if that is more.
+	leastDeleteCap = 100
+	deleteShare    = 100
+)
+
+// Repair makes a Request a repair of the check's open discrepancies.
+type Repair struct {
+	store.RepairOrder
+	// MaxDeletes, if not nil, replaces the cap on what Delete may destroy.
+	MaxDeletes *int64
+}
+
+func (r *Repair) validate(narrowed bool) error {
+	switch {
+	case narrowed:
+		return badRequest("a repair takes the open discrepancies, not a window or a sample")
+	case r.MaxDeletes != nil && !r.Delete:
+		return badRequest("--max-deletes needs --delete")
+	case r.MaxDeletes != nil && *r.MaxDeletes < 0:
+		return badRequest("--max-deletes cannot be negative")
+	default:
+		return nil
+	}
+}
+
+// Resumes returns an error unless a run is of the kind that the request asks for, so
+// that nobody resumes writing by mistake.
+func (r Request) Resumes(run *store.Run) error {
+	switch {
+	case run.Repair == nil && r.Repair != nil:
+		return badRequest("run %d is no repair; resume it with: %s", run.ID, run.ResumeCommand())
+	case run.Repair != nil && (r.Repair == nil || r.Repair.RepairOrder != run.Repair.RepairOrder):
+		return badRequest("run %d was started otherwise; resume it with: %s", run.ID, run.ResumeCommand())
+	default:
+		return nil
+	}
+}
+
+// repairer is the part of a plan that only a repair has, with the means to carry it out.
+type repairer struct {
+	store.RepairOrder
+
+	patcher *mapping.Patcher
+	writer  readers.Writer
+	masked  []string
+	entity  *model.Field
+}
+
+// equip readies a repair, or names all that keeps the check from being repaired. From
+// then on the Checker reads the target through the writer. A nil repairer needs nothing.
+func (r *repairer) equip(ctx context.Context, c *Checker) (err error) {
+	if r == nil {
+		return nil
+	}
+	target := c.sides[model.Target]
+	writable, ok := target.db.Store.(readers.Writable)
+	if !ok {
+		return badRequest("repair writes to Cassandra and Postgres, not to %s", target.db.Driver)
+	}
+	var problems config.Problems
+	if r.patcher, problems = target.Patcher(); len(problems) > 0 {
+		return problems.Err()
+	}
+	if r.writer, err = writable.OpenWriter(ctx, target.Shape, r.patcher.Columns); err != nil {
+		if shapeProblems(err, target.Mapper, &problems) {
+			return problems.Err()
+		}
+		return fmt.Errorf("connection %s: %w", target.db.Name, err)
+	}
+	if r.patcher.Learns() {
+		r.learn(ctx, target)
+	}
+	_, r.masked = c.Check.Model.Paths()
+	r.entity, target.reader = c.Check.Model.Entity(), r.writer
+	return nil
+}
+
+// learn shows the patcher some of the target's rows, so that new ones are spelled like
+// them. If there are none to be had, they get the default spellings.
+func (r *repairer) learn(ctx context.Context, target *side) {
+	const rows, maxParts, timeLimit = 100, 16, 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
+	defer cancel()
+	walker, seen := target.Walker(), 0
+	parts := []readers.Part{nil}
+	for n := 0; n < maxParts && len(parts) > 0 && seen < rows; n++ {
+		i := rand.N(len(parts))
+		rest, _, err := target.reader.Scan(ctx, parts[i], target.pace.size(rows), func(record *readers.Record) {
+			r.patcher.Learn(walker, &record.Row)
+			seen++
+		})
+		if err != nil {
+			return
+		}
+		parts = slices.Replace(parts, i, i+1, rest...)
+	}
+}
+
+// planRepair has a draft select the open discrepancies, unless deleting would pass the cap.
+func (e *Engine) planRepair(ctx context.Context, c *Checker, o *order, p *plan, d *store.Draft) (err error) {
+	var keys []model.Key
+	if o.keys == nil {
+		d.Buckets, d.Chunks = listBuckets, []store.Chunk{newChunk(kindDoubts, task{})}
+	} else {
+		if keys, err = c.parseKeys(o.keys); err != nil {
+			return err
+		}
+		d.Request = digest(d.Request, keys)
+		if keys, err = e.Store.OpenAmong(ctx, c.Check.Name, keys); err != nil {
+			return storeError(err)
+		}
+		e.listKeys(keys, p, d)
+	}
+	d.Request += o.repair.Flags()
+	if o.repair.Delete {
+		if o.overCap, err = e.overCap(ctx, c, o.repair, keys); o.repair.Apply && o.overCap != "" {
+			return badRequest("nothing was written: %s", o.overCap)
+		}
+	}
+	return err
+}
+
+// overCap says why a repair would destroy too much, or returns "".
+func (e *Engine) overCap(ctx context.Context, c *Checker, r *Repair, keys []model.Key) (string, error) {
+	losses, size, err := e.Store.Losses(ctx, c.Check.Name, keys)
+	if err != nil {
+		return "", storeError(err)
+	}
+	if size == 0 {
+		size = c.sides[model.Target].Shape.Root.Schema.Rows
+	}
+	limit := max(leastDeleteCap, size/deleteShare)
+	if r.MaxDeletes != nil {
+		limit = *r.MaxDeletes
+	}
+	if losses <= limit {
+		return "", nil
+	}
+	return fmt.Sprintf("%d rows would be deleted or replaced, and the cap is %d; make sure that the source is whole and the map right, "+
+		"then pass --max-deletes %[1]d, or leave out --delete", losses, limit), nil
+}
+
+// mending is what a chunk of a repair keeps besides its result.
+type mending struct {
+	// firstRead is when the suspects were first read, in microseconds of the store's clock.
+	firstRead int64
+	// lost holds the writes of an earlier attempt at the chunk, which never committed.
+	lost map[model.Key][]*store.Fix
+}
+
+// recallWrites loads what earlier attempts at the chunk may have written.
+func (w *work) recallWrites(ctx context.Context) error {
+	if r := w.plan.Repair; r == nil || !r.Apply || w.claim.Attempts == 1 {
+		return nil
+	}
+	batches, err := w.store.Unconfirmed(ctx, w.claim)
+	w.result.Repairs.Announced, w.lost = batches, map[model.Key][]*store.Fix{}
+	for _, b := range batches {
+		for _, fix := range b.Fixes {
+			earlier := slices.DeleteFunc(w.lost[fix.Key], func(f *store.Fix) bool { return f.Action == fix.Action })
+			w.lost[fix.Key] = append(earlier, fix)
+		}
+	}
+	return err
+}
+
+// confirmLost takes a read that finds no difference as the read back of a lost attempt's
+// writes, and reports whether there were any.
+func (w *work) confirmLost(key model.Key, r ruling, readAt time.Time) bool {
+	fixes := w.lost[key]
+	if len(fixes) == 0 || r.outcome != Match && r.outcome != Absent {
+		return false
+	}
+	for _, fix := range fixes {
+		fix.Outcome, fix.Detail = store.FixRepaired, "read back after its worker was lost"
+		countWrite(&w.result.Repairs.Counts, fix.Action)
+	}
+	r.outcome = map[string]Outcome{actionInsert: Missing, actionUpdate: Different, actionReplace: Invalid, actionDelete: Extra}[fixes[0].Action]
+	w.result.Repairs.Counts.Repaired++
+	w.rule(key, r, readAt, store.Repaired)
+	return true
+}
