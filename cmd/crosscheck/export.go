@@ -19,17 +19,21 @@ import (
 )
 
 func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("export", "Write the open discrepancies, or their keys.", "", &exportCommand{}))
+	moreCommands = append(moreCommands, kong.DynamicCommand("export", "Write the open discrepancies, their keys, or the source's entities.", "", &exportCommand{}))
 }
 
 type exportCommand struct {
-	Check  string        `arg:"" help:"The check's name in the config."`
-	Format report.Format `help:"jsonl, csv, or keys as run --keys reads them." enum:"jsonl,csv,keys" default:"jsonl"`
+	Check    string        `arg:"" help:"The check's name in the config."`
+	Format   report.Format `help:"jsonl, csv, or keys as run --keys reads them." enum:"jsonl,csv,keys" default:"jsonl"`
+	Entities bool          `help:"Write the source's mapped entities as JSON Lines, and not the discrepancies."`
 	findingFlags
 	outputFlags
 }
 
 func (c *exportCommand) Run(ctx context.Context, a *app) error {
+	if c.Entities {
+		return c.exportEntities(ctx, a)
+	}
 	reports, filter, err := c.open(ctx, a, c.Check)
 	if err != nil {
 		return err
