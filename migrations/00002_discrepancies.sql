@@ -23,14 +23,14 @@ CREATE TABLE crosscheck.discrepancy (
     place         bytea,
     -- When the read began that last judged the row. An older read cannot change it.
     read_at       timestamptz NOT NULL
-);
+) WITH (fillfactor = 90);
 CREATE UNIQUE INDEX discrepancy_entity ON crosscheck.discrepancy
     (check_name, entity_key, path, hashtext(key_tail), (CASE WHEN resolved_at IS NULL THEN 0 ELSE id END));
 -- For pages and for the oldest. A refresh changes no column of a B-tree, so it can stay on its page.
 CREATE INDEX discrepancy_open ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NULL;
 CREATE INDEX discrepancy_resolved ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NOT NULL;
 CREATE INDEX discrepancy_retention ON crosscheck.discrepancy (resolved_at) WHERE resolved_at IS NOT NULL;
-CREATE INDEX discrepancy_run ON crosscheck.discrepancy USING brin (first_run_id int8_minmax_multi_ops, last_run_id int8_minmax_multi_ops)
+CREATE INDEX discrepancy_run ON crosscheck.discrepancy USING brin (id, first_run_id int8_minmax_multi_ops, last_run_id int8_minmax_multi_ops)
     WITH (pages_per_range = 32, autosummarize = on);
 
 -- Ids that a run could not judge, which later runs read again.

@@ -187,13 +187,13 @@ CREATE TABLE crosscheck.drift_mark (
 );
 INSERT INTO crosscheck.drift_mark (through) VALUES ('-infinity');
 
--- The minute before which no tally can still appear. A tally bears its transaction's
+-- The time before which no tally can still appear. A tally bears its transaction's
 -- start, so that is the start of the oldest transaction that may write one. Postgres
 -- hides that of another role's session: while one is open, no minute is finished.
 -- The margin covers the moment between a transaction's start and its being listed.
 -- +goose StatementBegin
 CREATE FUNCTION crosscheck.tally_horizon() RETURNS timestamptz LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    SELECT date_trunc('minute', least(now(), min(coalesce(xact_start, '-infinity'))) - interval '2 seconds', 'UTC')
+    SELECT least(now(), min(coalesce(xact_start, '-infinity'))) - interval '2 seconds'
     FROM pg_stat_activity a
     WHERE datname = current_database() AND has_table_privilege(usesysid, 'crosscheck.tally', 'INSERT')
       AND (xact_start IS NOT NULL OR state IS DISTINCT FROM 'idle' AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'virtualxid'))
@@ -210,6 +210,7 @@ DECLARE
     unit text;
     finer text;
 BEGIN
+    horizon := date_trunc('minute', horizon);
     SELECT through INTO mark FROM crosscheck.drift_mark WHERE through < horizon FOR UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
         RETURN;

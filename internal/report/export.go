@@ -74,7 +74,7 @@ func (r *Reports) exportRows(ctx context.Context, f Filter, write func(*Discrepa
 		var args arguments
 		sql := fmt.Sprintf(selectDiscrepancies+`%s AND id > %s AND id <= %s ORDER BY id LIMIT %d`,
 			f.where(&args), args.add(last.ID), args.add(newest), exportBatch)
-		return list(ctx, r, (*Discrepancy).fields, sql, args...)
+		return list(ctx, r.pool, (*Discrepancy).fields, sql, args...)
 	}, func(d *Discrepancy) error {
 		done.Records++
 		return write(d)
@@ -91,7 +91,7 @@ func (r *Reports) exportKeys(ctx context.Context, w io.Writer, f Filter) (done E
 			SELECT entity_key, key_tail FROM discrepancy
 			WHERE %s AND entity_key >= %[2]s AND (entity_key > %[2]s OR key_tail > %s) ORDER BY 1, 2 LIMIT %d`,
 			f.where(&args), args.add(last.label), args.add(last.tail), exportBatch)
-		return list(ctx, r, func(k *storedKey) []any { return []any{&k.label, &k.tail} }, sql, args...)
+		return list(ctx, r.pool, func(k *storedKey) []any { return []any{&k.label, &k.tail} }, sql, args...)
 	}, func(k *storedKey) error {
 		if *k == previous {
 			return nil

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
-	"strings"
 	"time"
 )
 
@@ -65,15 +63,13 @@ func (r *Reports) Discrepancies(ctx context.Context, f Filter, cursor string, li
 	if err != nil {
 		return Page{}, err
 	}
-	query := byAge
+	read := r.byAge
 	if f.KeyPrefix != "" || f.Key != "" {
-		query = byKey
+		read = r.byKey
 	} else if f.Run != 0 {
-		query = byID
+		read = r.byRun
 	}
-	var args arguments
-	sql := query(f, after, limit+1, &args)
-	rows, err := list(ctx, r, (*Discrepancy).fields, sql, args...)
+	rows, err := read(ctx, f, after, limit+1)
 	if err != nil || len(rows) <= limit {
 		return Page{Discrepancies: rows}, err
 	}
@@ -91,31 +87,6 @@ func parseCursor(cursor string) (after position, err error) {
 		return after, invalid("the cursor is not one that a page gave")
 	}
 	return after, nil
-}
-
-// byAge merges the heads of the admitted kinds and fields, so that a page costs the
-// same however rare its rows are.
-func byAge(f Filter, after position, limit int, args *arguments) string {
-	var heads []string
-	at, id := args.add(after.SeenAt), args.add(after.ID)
-	for _, state := range f.states() {
-		heads = append(heads, fmt.Sprintf(`(
-			SELECT first_seen_at, id FROM discrepancy d
-			WHERE d.check_name = g.check_name AND d.kind = g.kind AND d.field = g.field AND %s AND (first_seen_at, id) > (%s, %s)
-			ORDER BY 1, 2 LIMIT %d)`, state, at, id, limit))
-	}
-	return fmt.Sprintf(selectDiscrepancies+`id = ANY (ARRAY(
-		SELECT id FROM field_counter g, LATERAL (%s) head WHERE %s ORDER BY first_seen_at, id LIMIT %d
-	)) ORDER BY first_seen_at, id`, strings.Join(heads, " UNION ALL "), f.groups(args), limit)
-}
-
-func byKey(f Filter, after position, limit int, args *arguments) string {
-	return fmt.Sprintf(selectDiscrepancies+`%s AND entity_key >= %[2]s AND (entity_key > %[2]s OR id > %s) ORDER BY entity_key, id LIMIT %d`,
-		f.where(args), args.add(after.Key), args.add(after.ID), limit)
-}
-
-func byID(f Filter, after position, limit int, args *arguments) string {
-	return fmt.Sprintf(selectDiscrepancies+`%s AND id > %s ORDER BY id LIMIT %d`, f.where(args), args.add(after.ID), limit)
 }
 
 // Recorded reports whether any discrepancy, open or resolved, passes the filter.

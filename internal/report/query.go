@@ -11,10 +11,15 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+// querier is a pool or a transaction.
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+}
+
 // list runs a query, and scans each row into the fields of a T.
-func list[T any](ctx context.Context, r *Reports, fields func(*T) []any, sql string, args ...any) ([]T, error) {
+func list[T any](ctx context.Context, db querier, fields func(*T) []any, sql string, args ...any) ([]T, error) {
 	// Planned for its own arguments each time: a rare value and a common one need different plans.
-	rows, _ := r.pool.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+	rows, _ := db.Query(ctx, sql, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
 	var row, zero T
 	all, targets := []T{}, fields(&row)
 	_, err := pgx.ForEachRow(rows, targets, func() error {

@@ -80,7 +80,7 @@ type RunBrief struct {
 // one named. A check that never ran has an empty one.
 func (r *Reports) Summaries(ctx context.Context, checks ...string) ([]Summary, error) {
 	const brief = `(SELECT to_json(r) FROM (SELECT id, mode, status, started_at, finished_at, selected, drifted, error FROM run_history) r WHERE id = `
-	all, err := list(ctx, r, func(s *Summary) []any {
+	all, err := list(ctx, r.pool, func(s *Summary) []any {
 		k := &s.ByKind
 		return []any{&s.Check, &s.Open, &s.OpenEntities, &k.Different, &k.Missing, &k.Extra, &k.Invalid, &s.OldestOpenAt,
 			&s.InFlight, &s.Unread, &s.CheckedThrough, &s.LastRun, &s.LastSweep}
@@ -119,7 +119,7 @@ type Count struct {
 
 // Counts returns a check's counts, the largest first; or every check's, for "".
 func (r *Reports) Counts(ctx context.Context, check string) ([]Count, error) {
-	return list(ctx, r, func(c *Count) []any {
+	return list(ctx, r.pool, func(c *Count) []any {
 		return []any{&c.Check, &c.Kind, &c.Field, &c.Open, &c.OldestOpenAt, &c.NewestOpenAt}
 	}, `SELECT check_name, kind, field, open, oldest_open_at, newest_open_at FROM discrepancy_count
 		WHERE $1 IN ('', check_name) ORDER BY check_name, open DESC, kind, field`, check)
@@ -142,7 +142,7 @@ func (r *Reports) Recurring(ctx context.Context, check string, limit int) ([]Rec
 	if err != nil {
 		return nil, err
 	}
-	return list(ctx, r, func(e *Recurring) []any {
+	return list(ctx, r.pool, func(e *Recurring) []any {
 		return []any{&e.Check, &e.Key, &e.Returns, &e.LastReturnedAt, &e.Open, &e.Fields}
 	}, `SELECT check_name, entity_key, returns, last_returned_at, open, fields FROM recurring_entity
 		WHERE check_name = $1 ORDER BY returns DESC, last_returned_at DESC, entity_key LIMIT $2`, check, limit)
@@ -163,7 +163,7 @@ func (r *Reports) Drift(ctx context.Context, check, resolution string, from, to 
 	if !to.IsZero() {
 		until = &to
 	}
-	return list(ctx, r, func(p *Period) []any { return []any{&p.Period, &p.Checked, &p.Opened, &p.Resolved} },
+	return list(ctx, r.pool, func(p *Period) []any { return []any{&p.Period, &p.Checked, &p.Opened, &p.Resolved} },
 		`SELECT * FROM drift_over_time(nullif($1, ''), $2, $3, $4)`, check, resolution, from, until)
 }
 
