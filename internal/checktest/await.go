@@ -3,6 +3,7 @@ package checktest
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -104,12 +105,20 @@ func (r *Rig) HoldChunks(kind string, spare int) (release func()) {
 	return release
 }
 
-// LockTable makes every read of a MySQL table wait until release.
-func (r *Rig) LockTable(table string) (release func()) {
+// LockCustomers is LockTables for the customers example.
+func (r *Rig) LockCustomers() (release func()) {
+	return r.LockTables("customer_info", "phone_info", "email_info")
+}
+
+// Source returns the replacement that gives the customers example's MySQL connection a setting.
+func Source(setting string) []string { return []string{"  crm:\n", "  crm:\n    " + setting + "\n"} }
+
+// LockTables makes every read of some MySQL tables wait until release.
+func (r *Rig) LockTables(tables ...string) (release func()) {
 	r.T.Helper()
 	conn, err := r.MySQL.DB.Conn(r.T.Context())
 	require.NoError(r.T, err)
-	_, err = conn.ExecContext(r.T.Context(), "LOCK TABLES "+table+" WRITE")
+	_, err = conn.ExecContext(r.T.Context(), "LOCK TABLES "+strings.Join(tables, " WRITE, ")+" WRITE")
 	require.NoError(r.T, err)
 	release = sync.OnceFunc(func() {
 		_, _ = conn.ExecContext(context.Background(), "UNLOCK TABLES") // A broken connection holds no lock.
@@ -119,7 +128,7 @@ func (r *Rig) LockTable(table string) (release func()) {
 	return release
 }
 
-// Blocked counts the queries that wait for LockTable.
+// Blocked counts the queries that wait for LockTables.
 func (r *Rig) Blocked() (queries int) {
 	r.T.Helper()
 	require.NoError(r.T, r.MySQL.DB.QueryRow(

@@ -35,7 +35,10 @@ func (s *Store) Prune(ctx context.Context, retention time.Duration) error {
 			changed = tag.RowsAffected()
 		}
 	}
-	return nil
+	if _, err := s.Pool.Exec(ctx, `SELECT prune_reports($1)`, retention); err != nil {
+		return err
+	}
+	return s.DropStaged(ctx)
 }
 
 func deleteSome(table, where string) string {

@@ -30,7 +30,9 @@ func Cassandra(t testing.TB) *Keyspace {
 	name := freshName()
 	admin := openCassandra(t, cassandraServer.urlOf(t, ""))
 	require.NoError(t, dial.CreateKeyspace(t.Context(), admin, name))
+	admin.Close()
 	t.Cleanup(func() {
+		admin := openCassandra(t, cassandraServer.urlOf(t, "")) // The test may have restarted the server.
 		assert.NoError(t, admin.Query("DROP KEYSPACE IF EXISTS "+name).Exec(), "drop the keyspace %s", name)
 	})
 	url := cassandraServer.urlOf(t, name)
