@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/alecthomas/kong"
+
+	"crosscheck/internal/explain"
+	"crosscheck/internal/render"
+	"crosscheck/model"
+)
+
+func init() {
+	moreCommands = append(moreCommands, kong.DynamicCommand("explain", "Show one entity on both sides, and what differs.", "", &explainCommand{}))
+}
+
+type explainCommand struct {
+	Check string `arg:"" help:"The check's name in the config."`
+	Key   string `arg:"" help:"The entity's key. A composite key is a JSON array."`
+}
+
+func (c *explainCommand) Run(ctx context.Context, a *app) error {
+	databases, err := a.databases()
+	if err != nil {
+		return err
+	}
+	check, err := a.cfg.Check(c.Check)
+	if err != nil {
+		return err
+	}
+	databases.Connect(ctx, check)
+	s, err := a.store(ctx)
+	if err != nil {
+		return err
+	}
+	checker, err := databases.Prepare(ctx, check, s.Secret)
+	if err != nil {
+		return err
+	}
+	key, err := checker.ParseKey(c.Key)
+	if err != nil {
+		return err
+	}
+	places, err := s.Places(ctx, check.Name, []model.Key{key})
+	if err != nil {
+		return err
+	}
+	explanation, err := checker.Explain(ctx, key, places[key])
+	if err != nil {
+		return err
+	}
+	view := explain.New(checker, explanation)
+	if err := a.print(view, func(w io.Writer) { render.Explanation(w, view) }); err != nil || len(view.Differences) == 0 {
+		return err
+	}
+	return exitCode(exitDiffers)
+}
