@@ -29,6 +29,7 @@ const (
 	MorePath = "*"
 
 	maxValue = 1000
+	maxBytes = maxValue/2 - 1 // As many as fit a value, in hex.
 	maxPath  = 1000
 )
 
@@ -139,7 +140,22 @@ func (d *differ) add(r *rule, path string, a, b *model.Value) {
 			}
 		})
 	}
+	if diff.Kind == Different && !r.Mask {
+		diff.Detail = pastPreview(a, b)
+	}
 	d.found = append(d.found, diff)
+}
+
+// pastPreview says where two long values part, if their previews may not show it.
+func pastPreview(a, b *model.Value) string {
+	same := 0
+	for same < min(len(a.B), len(b.B)) && a.B[same] == b.B[same] {
+		same++
+	}
+	if same < maxBytes {
+		return ""
+	}
+	return fmt.Sprintf("the first %d bytes are the same", same)
 }
 
 // unique bounds a path's length, and sets it apart from any that it reads like.
@@ -172,6 +188,8 @@ func show(f *model.Field, v *model.Value) *string {
 		text = []byte(model.Masked)
 	case v.Kind == model.Text:
 		text = v.B
+	case v.Kind == model.Bytes && len(v.B) > maxBytes:
+		return new(fmt.Sprintf("%#x… (%d bytes)", v.B[:maxBytes], len(v.B)))
 	default:
 		text = v.AppendText(nil)
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,20 +17,20 @@ const maxLabel = 100
 // elements reports the differences between two unordered lists. Equal elements
 // pair first; the rest pair by the list's match fields, if it has any.
 func (d *differ) elements(r *rule, path string, a, b []model.Value) {
-	partners := r.of.pair(a, b)
-	if len(a) == len(b) && !slices.Contains(partners, unpaired) {
+	if r.equalLists(a, b) {
 		return
 	}
-	// Sorted, the elements get the same ordinals in whatever order they were read.
-	orderA, orderB := r.of.sorted(a), r.of.sorted(b)
+	// Sorted, the elements get the same partners and ordinals in whatever order they were read.
+	a, b = r.sorted(model.Value{Kind: model.List, Items: a}).Items, r.sorted(model.Value{Kind: model.List, Items: b}).Items
+	partners := r.of.pair(a, b)
 	taken := make([]bool, len(b))
 	for _, j := range partners {
 		if j != unpaired {
 			taken[j] = true
 		}
 	}
-	restA := slices.DeleteFunc(slices.Clone(orderA), func(i int) bool { return partners[i] != unpaired })
-	restB := slices.DeleteFunc(orderB, func(j int) bool { return taken[j] })
+	restA := slices.DeleteFunc(positions(len(a)), func(i int) bool { return partners[i] != unpaired })
+	restB := slices.DeleteFunc(positions(len(b)), func(j int) bool { return taken[j] })
 	if r.match != nil {
 		for i, j := range r.match.pair(pick(a, restA), pick(b, restB)) {
 			if j != unpaired {
@@ -39,13 +40,13 @@ func (d *differ) elements(r *rule, path string, a, b []model.Value) {
 		restB = slices.DeleteFunc(restB, func(j int) bool { return taken[j] })
 	}
 
-	labels := d.labels(r, slices.Concat(pick(a, orderA), pick(b, restB)))
-	for n, i := range orderA {
-		switch j := partners[i]; {
+	labels := d.labels(r, slices.Concat(a, pick(b, restB)))
+	for i, j := range partners {
+		switch {
 		case j == unpaired:
-			d.add(r.of, path+"["+labels[n]+"]", &a[i], &null)
+			d.add(r.of, path+"["+labels[i]+"]", &a[i], &null)
 		case !r.of.equal(&a[i], &b[j]):
-			d.value(r.of, path+"["+labels[n]+"]", &a[i], &b[j])
+			d.value(r.of, path+"["+labels[i]+"]", &a[i], &b[j])
 		}
 	}
 	for n, j := range restB {
@@ -53,18 +54,48 @@ func (d *differ) elements(r *rule, path string, a, b []model.Value) {
 	}
 }
 
-func (r *rule) sorted(list []model.Value) []int {
-	order := make([]int, len(list))
-	for i := range order {
-		order[i] = i
+// sorted returns a copy of v in which every unordered list is sorted.
+func (r *rule) sorted(v model.Value) model.Value {
+	if v.Kind != model.Object && v.Kind != model.List && v.Kind != model.Map {
+		return v
 	}
-	slices.SortFunc(order, func(i, j int) int { return r.order(&list[i], &list[j]) })
-	return order
+	v.Items = slices.Clone(v.Items)
+	for i := range v.Items {
+		inner := r.of
+		if v.Kind == model.Object {
+			inner = r.fields[i]
+		}
+		v.Items[i] = inner.sorted(v.Items[i])
+	}
+	if v.Kind == model.List && !r.Ordered {
+		order := positions(len(v.Items))
+		slices.SortFunc(order, func(i, j int) int {
+			if c := r.of.order(&v.Items[i], &v.Items[j]); c != 0 {
+				return c
+			}
+			return orderHints(v.Items[i], v.Items[j])
+		})
+		v.Items = pick(v.Items, order)
+	}
+	return v
 }
 
-func pick(list []model.Value, positions []int) []model.Value {
-	picked := make([]model.Value, len(positions))
-	for n, i := range positions {
+// orderHints orders values of the same content, which may yet pair differently.
+func orderHints(a, b model.Value) int {
+	return cmp.Or(cmp.Compare(a.Prec, b.Prec), cmp.Compare(a.Alt, b.Alt), slices.CompareFunc(a.Items, b.Items, orderHints))
+}
+
+func positions(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}
+
+func pick(list []model.Value, at []int) []model.Value {
+	picked := make([]model.Value, len(at))
+	for n, i := range at {
 		picked[n] = list[i]
 	}
 	return picked

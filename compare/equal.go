@@ -28,8 +28,10 @@ func (r *rule) equal(a, b *model.Value) bool {
 	case model.Instant:
 		return r.equalInstants(a, b)
 	case model.Time:
-		return r.equalTimes(time.Unix(0, abs(a.I)), time.Unix(0, abs(b.I)), a.Prec, b.Prec) && (a.I < 0) == (b.I < 0) ||
-			time.Duration(abs(a.I-b.I)) <= r.slack
+		if max(a.I, b.I) <= 0 { // A negative time is cut towards zero.
+			return r.equalTimes(time.Unix(0, -a.I), time.Unix(0, -b.I), a.Prec, b.Prec)
+		}
+		return r.equalTimes(time.Unix(0, a.I), time.Unix(0, b.I), a.Prec, b.Prec)
 	case model.Date:
 		return a.UTC().Sub(b.UTC()).Abs() <= r.slack
 	case model.Object:
@@ -87,7 +89,7 @@ func (r *rule) fold(text []byte, padded bool) []byte {
 	switch {
 	case !r.IgnoreCase:
 		return text
-	case utf8.RuneCount(text) == len(text):
+	case !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }):
 		return bytes.ToLower(text)
 	default:
 		return cases.Fold().Bytes(text)
@@ -149,5 +151,3 @@ func (r *rule) equalTimes(a, b time.Time, precA, precB int8) bool {
 	unit := model.Unit(precA)
 	return a.Equal(b.Truncate(unit)) || a.Equal(b.Round(unit)) || a.Sub(b).Abs() <= r.slack
 }
-
-func abs(i int64) int64 { return max(i, -i) }

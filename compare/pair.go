@@ -12,6 +12,9 @@ const (
 	unpaired = -1
 	// smallList is the length up to which trying every pair beats hashing.
 	smallList = 8
+	// smallGroup is the size up to which a group is paired whatever the budget, so
+	// that one crowded group cannot leave the others unpaired.
+	smallGroup = 32
 	// pairBudget bounds the comparisons spent on elements that only differ within
 	// precision or tolerance, and that sorting did not pair.
 	pairBudget = 20_000_000
@@ -22,7 +25,8 @@ const (
 //
 // Equality within a precision or tolerance is not transitive, so this is a
 // bipartite matching. Long lists are first split into groups that agree on
-// everything exact, which leaves one or two elements in nearly every group.
+// everything exact and are close in the rest, which leaves one or two elements
+// in nearly every group.
 func (r *rule) pair(a, b []model.Value) []int {
 	links := slices.Repeat([]int{unpaired}, len(a)+len(b))
 	p := pairing{rule: r, a: a, b: b, ofA: links[:len(a)], ofB: links[len(a):], budget: pairBudget}
@@ -30,9 +34,12 @@ func (r *rule) pair(a, b []model.Value) []int {
 		p.complete(firstPositions[:len(a)], firstPositions[:len(b)])
 		return p.ofA
 	}
-	for _, group := range r.group(a, b) {
-		p.merge(group[0], group[1])
-		p.complete(group[0], group[1])
+	lenient := r.lenient(a, b)
+	axes := r.axes(lenient, nil)
+	// A cut along one axis can open gaps along another, so each gets a second turn.
+	axes = append(axes, axes[:max(0, len(axes)-1)]...)
+	for _, group := range r.group(a, b, lenient) {
+		p.divide(group, axes)
 	}
 	return p.ofA
 }
@@ -40,8 +47,8 @@ func (r *rule) pair(a, b []model.Value) []int {
 var firstPositions = [smallList]int{0, 1, 2, 3, 4, 5, 6, 7}
 
 // group sorts both lists' positions into groups, such that equal elements share one.
-func (r *rule) group(a, b []model.Value) [][2][]int {
-	f := Fingerprinter{isLoose: r.lenient(a, b)}
+func (r *rule) group(a, b []model.Value, lenient []bool) [][2][]int {
+	f := Fingerprinter{isLoose: lenient}
 	var groups [][2][]int
 	index := make(map[xxh3.Uint128]int, len(a))
 	for side, list := range [][]model.Value{a, b} {
@@ -97,6 +104,21 @@ type pairing struct {
 	search   int
 }
 
+// divide cuts a group along each axis in turn, and pairs the pieces.
+func (p *pairing) divide(group [2][]int, axes []axis) {
+	as, bs := group[0], group[1]
+	switch {
+	case len(as) == 0 || len(bs) == 0:
+	case len(axes) == 0 || len(as) <= smallList && len(bs) <= smallList:
+		p.merge(as, bs)
+		p.complete(as, bs)
+	default:
+		for _, piece := range axes[0].cut([2][]model.Value{p.a, p.b}, group) {
+			p.divide(piece, axes[1:])
+		}
+	}
+}
+
 // merge pairs a group in sorted order, which is enough when one field is lenient.
 func (p *pairing) merge(as, bs []int) {
 	slices.SortFunc(as, func(i, j int) int { return p.rule.order(&p.a[i], &p.a[j]) })
@@ -133,8 +155,10 @@ func (p *pairing) complete(as, bs []int) {
 }
 
 func (p *pairing) augment(i int, bs []int) bool {
-	if p.budget -= len(bs); p.budget < 0 {
-		return false
+	if len(bs) > smallGroup {
+		if p.budget -= len(bs); p.budget < 0 {
+			return false
+		}
 	}
 	for _, j := range bs {
 		if p.ofB[j] == unpaired && p.rule.equal(&p.a[i], &p.b[j]) {

@@ -42,7 +42,8 @@ func IntOf(i int64) Value {
 // scale, in its mapped form: equal numbers get equal Values. The result may
 // point into text.
 func ParseNumber(text []byte, scale int) (Value, bool) {
-	if scale == 0 {
+	// A long numeral may equal one that keeps its exponent, so it is reduced like those.
+	if scale == 0 && (len(text) <= plainExponent || len(text) > maxNumeral) {
 		if v, ok := parsePlain(text); ok {
 			return v, true
 		}
@@ -51,7 +52,7 @@ func ParseNumber(text []byte, scale int) (Value, bool) {
 		return Value{}, false
 	}
 	d, _, err := apd.NewFromString(string(text))
-	if err != nil {
+	if err != nil || misplacedSign(text) {
 		return Value{}, false
 	}
 	if d.Form == apd.Finite {
@@ -62,6 +63,16 @@ func ParseNumber(text []byte, scale int) (Value, bool) {
 		}
 	}
 	return Value{Kind: Number, B: d.Append(nil, 'e')}, true
+}
+
+// misplacedSign finds what apd lets pass: a sign that starts neither the numeral nor its exponent.
+func misplacedSign(text []byte) bool {
+	for i := 1; i < len(text); i++ {
+		if (text[i] == '-' || text[i] == '+') && text[i-1] != 'e' && text[i-1] != 'E' {
+			return true
+		}
+	}
+	return false
 }
 
 // parsePlain reads -12.50 and the like: no exponent, plus sign or leading zero.
@@ -138,5 +149,9 @@ func orderNumbers(a, b *Value) int {
 	if a.Kind == b.Kind && bytes.Equal(a.B, b.B) {
 		return 0
 	}
-	return a.Decimal().CmpTotal(b.Decimal())
+	x, y := a.Decimal(), b.Decimal()
+	if x.Form == apd.Finite && y.Form == apd.Finite {
+		return x.Cmp(y) // CmpTotal would set a stored 7.00 apart from 7.
+	}
+	return x.CmpTotal(y)
 }

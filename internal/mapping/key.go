@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"crosscheck/model"
 )
@@ -13,7 +14,7 @@ import (
 func (w *Walker) appendKey(dst []byte, key, address []model.Value) (_ []byte, stray bool) {
 	for i := range key {
 		part := &w.address[i]
-		if !spellable(&key[i]) || !part.direct(&key[i]) && !holds(w.spellings(i, key), &address[i]) {
+		if !spellable(&key[i], len(key) > 1) || !part.direct(&key[i]) && !holds(w.spellings(i, key), &address[i]) {
 			return append(dst, model.StrayKey(w.side, address[:len(key)], address)...), true
 		}
 	}
@@ -21,7 +22,10 @@ func (w *Walker) appendKey(dst []byte, key, address []model.Value) (_ []byte, st
 }
 
 // spellable reports whether ParseKey can read a value's text back.
-func spellable(v *model.Value) bool {
+func spellable(v *model.Value, inJSON bool) bool {
+	if v.Kind == model.Text {
+		return !inJSON || utf8.Valid(v.B)
+	}
 	if v.Kind != model.Instant && v.Kind != model.Date {
 		return true
 	}

@@ -3,7 +3,10 @@ package mapping
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
+	"math"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -83,13 +86,20 @@ func (w *Walker) untemplate(n *node, v *model.Value) bool {
 	}
 	text, hasPrefix := bytes.CutPrefix(text, []byte(n.prefix))
 	text, hasSuffix := bytes.CutSuffix(text, []byte(n.suffix))
-	*v = model.Value{Kind: model.Text, B: text}
+	var hint int8
+	if v.Kind == model.Text && (v.Prec == model.Quoted || n.suffix == "") {
+		hint = v.Prec
+	}
+	*v = model.Value{Kind: model.Text, Prec: hint, B: text}
 	return hasPrefix && hasSuffix
 }
 
 func (w *Walker) translation(n *node, v *model.Value) (to *string, ok bool) {
-	if n.values != nil {
-		to, ok = n.values[string(w.text(v))]
+	if n.values == nil {
+		return nil, false
+	}
+	if to, ok = n.values[string(w.text(v))]; !ok && v.Kind == model.Bytes {
+		to, ok = n.values[string(v.B)] // A code in a binary column.
 	}
 	return to, ok
 }
@@ -175,9 +185,11 @@ func (w *Walker) toBool(v *model.Value) bool {
 
 func (w *Walker) toUUID(v *model.Value) bool {
 	if v.Kind == model.Text || v.Kind == model.Bytes && len(v.B) != len(uuid.Nil) {
+		const braced = 38 // ParseBytes takes any two characters for the braces.
 		id, err := uuid.ParseBytes(v.B)
+		ok := err == nil && (len(v.B) != braced || v.B[0] == '{' && v.B[braced-1] == '}')
 		*v = model.Value{Kind: model.UUID, B: w.arena.Copy(id[:])}
-		return err == nil
+		return ok
 	}
 	ok := v.Kind == model.UUID || v.Kind == model.Bytes
 	v.Kind = model.UUID
@@ -190,6 +202,10 @@ func (w *Walker) toBytes(v *model.Value, format string) bool {
 	content, err := v.B, error(nil)
 	switch {
 	case v.Kind == model.Bytes || v.Kind == model.UUID || v.Kind == model.Int && len(v.B) > 0:
+	case v.Kind == model.Number && v.Prec == 0: // A BIT(64) that int64 cannot hold.
+		bits, err := strconv.ParseUint(string(v.B), 10, 64)
+		*v = model.Value{Kind: model.Bytes, B: binary.BigEndian.AppendUint64(w.arena.Buffer(8), bits)}
+		return err == nil && bits > math.MaxInt64
 	case v.Kind != model.Text:
 		return false
 	case format == "hex":

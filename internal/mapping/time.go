@@ -61,12 +61,26 @@ func (w *Walker) parseFormatted(v *model.Value, format string) (model.Value, boo
 		}
 		return fromEpoch(v, digits)
 	}
-	t, err := timefmt.Parse(string(w.text(v)), format)
+	text := string(w.text(v))
+	t, err := timefmt.Parse(text, format)
 	parsed := model.InstantOf(t, formatPrecision(format))
+	if parsed.Prec == 6 && parsed.Nanos%1e6 == 0 && !strings.Contains(text, timefmt.Format(t, "%f")) {
+		parsed.Prec = 3 // %f also reads milliseconds.
+	}
 	if !strings.ContainsAny(format, "zs") || !zonedFormat.MatchString(format) {
 		parsed.Kind = model.Local
 	}
-	return parsed, err == nil
+	return parsed, err == nil && !overflowed(t, text, format)
+}
+
+// overflowed reports whether a text names a day that its month lacks, which timefmt
+// moves into the next month. Read again as a day of January, it stays as written.
+func overflowed(t time.Time, text, format string) bool {
+	if t.Day() > 3 {
+		return false
+	}
+	written, err := timefmt.Parse(text+" 01", format+" %m")
+	return err == nil && written.Day() != t.Day()
 }
 
 func formatPrecision(format string) int8 {

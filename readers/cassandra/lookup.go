@@ -106,6 +106,10 @@ func (l *lookup) place(key []cell) {
 	for _, value := range key[:last] {
 		l.key = appendCell(l.key, value)
 	}
+	if last < split && l.source.columns[last].wire == gocql.TypeDecimal {
+		// Of the equal numbers in one IN, the server keeps one. So each scale gets a query.
+		l.key = append(l.key, key[last][:min(len(key[last]), scaleBytes)]...)
+	}
 	at.prefix = string(l.key)
 	b := l.byHome[at]
 	if b == nil || len(b.last) == maxInSize {

@@ -16,6 +16,8 @@ const (
 	plainScale = 400
 	// keyScale is the most fraction digits with which a decimal partition key is sought.
 	keyScale = 30
+	// scaleBytes is the length of the scale that an encoded decimal starts with.
+	scaleBytes = 4
 )
 
 // signed reads up to eight bytes of two's complement.
