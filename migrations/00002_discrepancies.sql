@@ -27,11 +27,13 @@ CREATE TABLE crosscheck.discrepancy (
 CREATE UNIQUE INDEX discrepancy_entity ON crosscheck.discrepancy
     (check_name, entity_key, path, hashtext(key_tail), (CASE WHEN resolved_at IS NULL THEN 0 ELSE id END));
 -- For pages and for the oldest. A refresh changes no column of a B-tree, so it can stay on its page.
-CREATE INDEX discrepancy_open ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NULL;
-CREATE INDEX discrepancy_resolved ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NOT NULL;
+-- kind <> '' always holds, but only the reports say so. Without it, a writer's cached plan, made
+-- while few rows were open, would search all of discrepancy_open for each key.
+CREATE INDEX discrepancy_open ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NULL AND kind <> '';
+CREATE INDEX discrepancy_resolved ON crosscheck.discrepancy (check_name, kind, field, first_seen_at, id) WHERE resolved_at IS NOT NULL AND kind <> '';
 CREATE INDEX discrepancy_retention ON crosscheck.discrepancy (resolved_at) WHERE resolved_at IS NOT NULL;
 CREATE INDEX discrepancy_run ON crosscheck.discrepancy USING brin (id, first_run_id int8_minmax_multi_ops, last_run_id int8_minmax_multi_ops)
-    WITH (pages_per_range = 32, autosummarize = on);
+    WITH (pages_per_range = 32, autosummarize = on) WHERE kind <> '';
 
 -- Ids that a run could not judge, which later runs read again.
 CREATE TABLE crosscheck.unsettled (

@@ -101,7 +101,7 @@ CREATE VIEW crosscheck.discrepancy_count AS
 SELECT check_name, kind, field, open, seen.*
 FROM crosscheck.field_counter c, LATERAL (
     SELECT min(first_seen_at) AS oldest_open_at, max(first_seen_at) AS newest_open_at FROM crosscheck.discrepancy d
-    WHERE d.check_name = c.check_name AND d.kind = c.kind AND d.field = c.field AND resolved_at IS NULL
+    WHERE d.check_name = c.check_name AND d.kind = c.kind AND d.field = c.field AND resolved_at IS NULL AND d.kind <> ''
 ) seen
 WHERE open > 0;
 COMMENT ON VIEW crosscheck.discrepancy_count IS 'Open discrepancies by check, kind and field, and since when.';
@@ -110,7 +110,8 @@ CREATE VIEW crosscheck.oldest_open AS
 SELECT d.*, now() - d.first_seen_at AS age
 FROM crosscheck.field_counter c, LATERAL (
     SELECT * FROM crosscheck.open_discrepancy d
-    WHERE d.check_name = c.check_name AND d.kind = c.kind AND d.field = c.field ORDER BY first_seen_at, id LIMIT 100
+    WHERE d.check_name = c.check_name AND d.kind = c.kind AND d.field = c.field AND d.kind <> ''
+    ORDER BY first_seen_at, id LIMIT 100
 ) d
 WHERE c.open > 0;
 COMMENT ON VIEW crosscheck.oldest_open IS 'The 100 oldest open discrepancies of each check, kind and field.';

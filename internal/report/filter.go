@@ -77,9 +77,12 @@ func (f Filter) states() []string {
 	}
 }
 
+// indexed always holds. It admits the indexes that are kept from the writers' plans.
+const indexed = " AND kind <> ''"
+
 // where is the whole condition.
 func (f Filter) where(args *arguments) string {
-	where := f.groups(args)
+	where := f.groups(args) + indexed
 	if f.State != All {
 		where += " AND " + f.states()[0]
 	}

@@ -29,25 +29,34 @@ func heads(f Filter, after position, limit int, args *arguments) string {
 		each = append(each, fmt.Sprintf(`(
 			SELECT first_seen_at, id FROM discrepancy d
 			WHERE d.check_name = g.check_name AND d.kind = g.kind AND d.field = g.field AND %s AND (first_seen_at, id) > (%s, %s)
-			ORDER BY 1, 2 LIMIT %d)`, state, at, id, limit))
+			ORDER BY 1, 2 LIMIT %d)`, state+indexed, at, id, limit))
 	}
 	return fmt.Sprintf(`SELECT id FROM field_counter g, LATERAL (%s) head WHERE %s`, strings.Join(each, " UNION ALL "), f.groups(args))
 }
 
+// narrowed is the filter's condition, with the ids that its kind, field and state admit
+// if those are few: the planner cannot know that they are rare together.
+func (r *Reports) narrowed(ctx context.Context, f Filter, args *arguments) (string, error) {
+	where := f.where(args)
+	if f.Key != "" {
+		return where, nil
+	}
+	var probe arguments
+	sql := fmt.Sprintf(`%s LIMIT %d`, heads(f, position{}, few, &probe), few)
+	ids, err := list(ctx, r.pool, oneID, sql, probe...)
+	if len(ids) < few {
+		where += " AND id = ANY (" + args.add(ids) + ")"
+	}
+	return where, err
+}
+
+func oneID(id *int64) []any { return []any{id} }
+
 func (r *Reports) byKey(ctx context.Context, f Filter, after position, limit int) ([]Discrepancy, error) {
 	var args arguments
-	where := f.where(&args)
-	if f.Key == "" {
-		// The planner cannot know that a kind, field and state are rare together, and would try each key.
-		var probe arguments
-		sql := fmt.Sprintf(`%s LIMIT %d`, heads(f, position{}, few, &probe), few)
-		ids, err := list(ctx, r.pool, func(id *int64) []any { return []any{id} }, sql, probe...)
-		if err != nil {
-			return nil, err
-		}
-		if len(ids) < few {
-			where += " AND id = ANY (" + args.add(ids) + ")"
-		}
+	where, err := r.narrowed(ctx, f, &args)
+	if err != nil {
+		return nil, err
 	}
 	sql := fmt.Sprintf(selectDiscrepancies+`%s AND entity_key >= %[2]s AND (entity_key > %[2]s OR id > %s) ORDER BY entity_key, id LIMIT %d`,
 		where, args.add(after.Key), args.add(after.ID), limit)
@@ -63,7 +72,7 @@ func (r *Reports) byRun(ctx context.Context, f Filter, after position, limit int
 		SET LOCAL enable_seqscan = off; SET LOCAL enable_indexscan = off; SET LOCAL max_parallel_workers_per_gather = 0`}
 	err = pgx.BeginTxFunc(ctx, r.pool, options, func(tx pgx.Tx) error {
 		sql := fmt.Sprintf(`SELECT coalesce(max(id), 0) FROM (SELECT id FROM discrepancy WHERE %s LIMIT %d) found`, where, limit)
-		bound, err := list(ctx, tx, func(id *int64) []any { return []any{id} }, sql, args...)
+		bound, err := list(ctx, tx, oneID, sql, args...)
 		if err != nil {
 			return err
 		}

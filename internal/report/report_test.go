@@ -122,6 +122,24 @@ func requirePages(t *rapid.T, f fixture, all []report.Discrepancy, filter report
 	require.Equal(t, want, got)
 }
 
+func TestTheReportsIndexesStayOutOfTheWritersWay(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	plan := query(t, f.store.Pool, pgx.RowTo[string], `
+		EXPLAIN SELECT id FROM discrepancy WHERE check_name = 'c' AND entity_key = 'k' AND key_tail = '' AND resolved_at IS NULL`)
+	require.Contains(t, plan[0], "discrepancy_entity")
+
+	f.judge(t, "c", verdicts{"k": {finding("missing", "")}})
+	require.NoError(t, pgx.BeginFunc(f.ctx, f.store.Pool, func(tx pgx.Tx) error {
+		_, err := tx.Exec(f.ctx, `UPDATE discrepancy SET source_value = 'new', last_seen_at = now(), last_run_id = 2, read_at = now()`)
+		require.NoError(t, err)
+		var hot int
+		err = tx.QueryRow(f.ctx, `SELECT pg_stat_get_xact_tuples_hot_updated('discrepancy'::regclass)`).Scan(&hot)
+		require.Equal(t, 1, hot, "a refresh must add no B-tree entry")
+		return err
+	}))
+}
+
 func TestBadArgumentsAreNamed(t *testing.T) {
 	t.Parallel()
 	f, now := newFixture(t), time.Now()
