@@ -126,13 +126,18 @@ func (c *Checker) readSide(ctx context.Context, e *effort, b *batch, which model
 			b.readings[i].rows[which] = nil
 		}
 		var encoded []byte
+		_, versioned := s.reader.(readers.Writer)
 		return s.reader.Get(ctx, addresses, b.snapshot, func(record *readers.Record) {
 			entity := w.Map(record)
 			r := b.index[model.Key(entity.Key)]
 			if r == nil || entity.State == mapping.Foreign {
 				return // The store took another key for one of ours.
 			}
-			encoded = model.Encode(encoded[:0], record.Row)
+			stored := record.Row
+			if versioned { // That item may hold TTLs, which change by themselves.
+				stored.Items = stored.Items[:len(stored.Items)-1]
+			}
+			encoded = model.Encode(encoded[:0], stored)
 			found := row{
 				state: entity.State, value: arena.Clone(entity.Value), stamp: xxh3.Hash(encoded) + record.Version,
 				address: arena.Clone(model.Value{Items: entity.Address}).Items,

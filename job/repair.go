@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -161,17 +162,25 @@ func (e *Engine) overCap(ctx context.Context, c *Checker, r *Repair, keys []mode
 type mending struct {
 	// firstRead is when the suspects were first read, in microseconds of the store's clock.
 	firstRead int64
-	// lost holds the writes of an earlier attempt at the chunk, which never committed.
-	lost map[model.Key][]*store.Fix
+	// retried lists the chunks, this one or those that it came from, that had an attempt
+	// which never committed. lost holds what those attempts may have written.
+	retried []int64
+	lost    map[model.Key][]*store.Fix
 }
 
-// recallWrites loads what earlier attempts at the chunk may have written.
+func (w *work) inherit(t task) {
+	w.firstRead, w.retried = cmp.Or(t.FirstRead, w.claim.At.UnixMicro()), t.Retried
+	if r := w.plan.Repair; r != nil && r.Apply && w.claim.Attempts > 1 {
+		w.retried = append(w.retried, w.claim.ID)
+	}
+}
+
 func (w *work) recallWrites(ctx context.Context) error {
-	if r := w.plan.Repair; r == nil || !r.Apply || w.claim.Attempts == 1 {
+	if len(w.retried) == 0 {
 		return nil
 	}
-	batches, err := w.store.Unconfirmed(ctx, w.claim)
-	w.result.Repairs.Announced, w.lost = batches, map[model.Key][]*store.Fix{}
+	batches, err := w.store.Unconfirmed(ctx, w.claim.Run, w.retried)
+	w.result.Repairs.Recalled, w.lost = batches, map[model.Key][]*store.Fix{}
 	for _, b := range batches {
 		for _, fix := range b.Fixes {
 			earlier := slices.DeleteFunc(w.lost[fix.Key], func(f *store.Fix) bool { return f.Action == fix.Action })

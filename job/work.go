@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,8 +41,9 @@ type task struct {
 	After    model.Key       `json:"after,omitzero"`
 	Packs    store.PackRange `json:"packs,omitzero"`
 	Suspects []suspect       `json:"suspects,omitzero"`
-	// FirstRead is as in mending, for suspects that have had a read.
-	FirstRead int64 `json:"first_read,omitzero"`
+	// FirstRead, for suspects that have had a read, and Retried are as in mending.
+	Retried   []int64 `json:"retried,omitzero"`
+	FirstRead int64   `json:"first_read,omitzero"`
 }
 
 func newChunk(kind string, t task) store.Chunk {
@@ -84,6 +84,7 @@ func (w *work) follow(kind string, t task) *store.Chunk {
 	if len(t.Suspects) > 0 && t.Suspects[0].Reads > 0 {
 		t.FirstRead = w.firstRead
 	}
+	t.Retried = w.retried
 	w.result.Next = append(w.result.Next, newChunk(kind, t))
 	return &w.result.Next[len(w.result.Next)-1]
 }
@@ -128,7 +129,7 @@ func (w *work) attempt(ctx context.Context, chunk int64) (err error) {
 	if err := json.Unmarshal(w.claim.Task, &t); err != nil {
 		return fatalError{fmt.Errorf("chunk %d cannot be read", chunk)}
 	}
-	w.firstRead = cmp.Or(t.FirstRead, w.claim.At.UnixMicro())
+	w.inherit(t)
 	if err := w.do(ctx, t); err != nil {
 		return err
 	}

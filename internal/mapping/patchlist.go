@@ -57,7 +57,8 @@ func (s *patching) pairElements(n *node, have, want []model.Value) []int {
 				continue
 			}
 			if at := slices.IndexFunc(free, func(j int) bool { budget--; return budget > 0 && fits(&want[i], &have[j]) }); at >= 0 {
-				partners[i], free = free[at], slices.Delete(free, at, at+1)
+				partners[i] = free[at]
+				free = slices.Delete(free, at, at+1)
 			}
 		}
 	}

@@ -96,7 +96,8 @@ type Repairs struct {
 	Masked []string
 	// Unwritten holds what was only planned, or refused.
 	Unwritten []*Fix
-	Announced []FixBatch
+	// Announced holds this attempt's writes, and Recalled those from Unconfirmed.
+	Announced, Recalled []FixBatch
 }
 
 // ErrTakenOver reports that another worker has claimed a chunk since this one did.
@@ -144,9 +145,11 @@ func (s *Store) Announce(ctx context.Context, check string, claim *Claim, masked
 	return b, err
 }
 
-// Unconfirmed returns what earlier attempts at a chunk announced.
-func (s *Store) Unconfirmed(ctx context.Context, claim *Claim) ([]FixBatch, error) {
-	rows, _ := s.Pool.Query(ctx, `SELECT id, keys, actions FROM repair_batch WHERE run_id = $1 AND chunk_id = $2 ORDER BY id`, claim.Run, claim.ID)
+// Unconfirmed returns what earlier attempts at some chunks announced, and never gave outcomes.
+func (s *Store) Unconfirmed(ctx context.Context, run int64, chunks []int64) ([]FixBatch, error) {
+	rows, _ := s.Pool.Query(ctx, `
+		SELECT id, keys, actions FROM repair_batch
+		WHERE run_id = $1 AND chunk_id = ANY ($2) AND (outcomes IS NULL OR array_position(outcomes, NULL) > 0) ORDER BY id`, run, chunks)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (b FixBatch, err error) {
 		var keys, actions []string
 		err = row.Scan(&b.ID, &keys, &actions)
@@ -165,7 +168,15 @@ func queueRepairs(batch *pgx.Batch, check string, claim *Claim, r *Repairs) {
 	}
 	for _, b := range r.Announced {
 		outcomes, details := outcomesOf(b.Fixes)
-		batch.Queue(`UPDATE repair_batch SET outcomes = array_replace($2::text[], '', NULL), details = $3 WHERE id = $1`, b.ID, outcomes, details)
+		batch.Queue(`UPDATE repair_batch SET outcomes = $2, details = $3 WHERE id = $1`, b.ID, outcomes, details)
+	}
+	for _, b := range r.Recalled { // Several chunks may each confirm a part.
+		outcomes, details := outcomesOf(b.Fixes)
+		batch.Queue(`
+			UPDATE repair_batch SET (outcomes, details) = (
+				SELECT array_agg(coalesce(old, nullif(new, '')) ORDER BY n), array_agg(CASE WHEN old IS NULL THEN why ELSE detail END ORDER BY n)
+				FROM unnest(outcomes, details, $2::text[], $3::text[]) WITH ORDINALITY AS w (old, detail, new, why, n))
+			WHERE id = $1`, b.ID, outcomes, details)
 	}
 	if c := r.Counts; c != (RepairCounts{}) {
 		batch.Queue(`

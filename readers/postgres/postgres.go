@@ -71,6 +71,7 @@ func (*dialect) Syntax() sqldb.Syntax {
 		Table:          quoteTable,
 		Placeholder:    func(n int) string { return "$" + strconv.Itoa(n) },
 		Join:           "JOIN",
+		Array:          arrayOf,
 		Tuples:         "VALUES ",
 		IsNull:         " IS NULL",
 		RowComparisons: true,

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/zeebo/xxh3"
+
 	"crosscheck/model"
 	"crosscheck/readers"
 	"crosscheck/readers/sqldb"
@@ -56,6 +58,13 @@ func (*dialect) OpenWriter(ctx context.Context, s sqldb.Lender, shape *readers.S
 	var err error
 	w.Reader, err = s.Open(ctx, &readers.Shape{Root: &root, Address: shape.Address})
 	return w, err
+}
+
+func (w *writer) Get(ctx context.Context, addresses [][]model.Value, snapshot bool, visit func(*readers.Record)) (readers.Stats, error) {
+	return w.Reader.Get(ctx, addresses, snapshot, func(record *readers.Record) {
+		record.Version = xxh3.Hash(record.Row.Items[len(w.root.Columns)].B)
+		visit(record)
+	})
 }
 
 func (w *writer) names(columns []int) []string {
