@@ -108,6 +108,9 @@ func (s *Server) resumeRun(c echo.Context) error {
 	if run.Status == store.Completed {
 		return refuse(http.StatusConflict, "run %d has already completed", run.ID)
 	}
+	if run.Mode == store.Repair {
+		return refuse(http.StatusForbidden, "a repair cannot be resumed over REST; use %s", run.ResumeCommand())
+	}
 	return s.launch(c, run.Check, wait, func(ctx context.Context) (*store.Run, error) { return s.engine.Resume(ctx, "", run.ID) })
 }
 
@@ -152,24 +155,23 @@ func (s *Server) launch(c echo.Context, check string, wait bool, start starter) 
 	return c.JSON(http.StatusOK, run)
 }
 
-func (s *Server) withinLimit(ctx context.Context, check string, start starter) (*store.Run, error) {
-	if _, err := s.check(check); err != nil {
+func (s *Server) withinLimit(ctx context.Context, name string, start starter) (*store.Run, error) {
+	check, err := s.check(name)
+	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := preparing(ctx, check)
 	defer cancel()
-	select {
-	case s.starting[check] <- struct{}{}:
-		defer func() { <-s.starting[check] }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := s.starting[name].Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	running, err := s.engine.Store.Runs(ctx, store.RunFilter{Check: check, Status: store.Running, Limit: MaxRunning})
+	defer s.starting[name].Release(1)
+	running, err := s.engine.Store.Runs(ctx, store.RunFilter{Check: name, Status: store.Running, Limit: MaxRunning})
 	if err != nil {
 		return nil, err
 	}
 	if len(running) == MaxRunning {
-		return nil, refuse(http.StatusTooManyRequests, "check %s has %d runs going, which is the limit; wait for one, or cancel it", check, MaxRunning)
+		return nil, refuse(http.StatusTooManyRequests, "check %s has %d runs going, which is the limit; wait for one, or cancel it", name, MaxRunning)
 	}
 	return start(ctx)
 }

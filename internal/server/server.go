@@ -11,7 +11,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
+	"golang.org/x/sync/semaphore"
 
+	"crosscheck/internal/config"
 	"crosscheck/internal/report"
 	"crosscheck/job"
 )
@@ -31,14 +33,18 @@ type Server struct {
 	log     *slog.Logger
 	echo    *echo.Echo
 	// starting holds a lock for each check, under which its running runs are counted.
-	starting map[string]chan struct{}
+	starting map[string]*semaphore.Weighted
+	reading  *semaphore.Weighted
 }
 
 // New returns a Server. With an empty token, it answers only to loopback names.
 func New(engine *job.Engine, token string, log *slog.Logger) *Server {
-	s := &Server{engine: engine, reports: report.New(engine.Store), log: log, echo: echo.New(), starting: map[string]chan struct{}{}}
+	s := &Server{
+		engine: engine, reports: report.New(engine.Store), log: log, echo: echo.New(),
+		starting: map[string]*semaphore.Weighted{}, reading: semaphore.NewWeighted(maxEntityReads),
+	}
 	for _, check := range engine.Config.Checks {
-		s.starting[check.Name] = make(chan struct{}, 1)
+		s.starting[check.Name] = semaphore.NewWeighted(1)
 	}
 	e := s.echo
 	e.HTTPErrorHandler = s.writeProblem
@@ -62,6 +68,7 @@ func New(engine *job.Engine, token string, log *slog.Logger) *Server {
 	get("/api/checks/:check/counts", s.listCounts)
 	get("/api/checks/:check/recurring", s.listRecurring)
 	get("/api/checks/:check/drift", s.getDrift)
+	e.GET("/api/checks/:check/entity", s.getEntity, guarded...)
 	get("/api/runs", s.listRuns)
 	get("/api/runs/:id", s.getRun)
 	e.POST("/api/runs/:id/cancel", bounded(s.cancelRun), guarded...)
@@ -106,6 +113,15 @@ func bounded(next echo.HandlerFunc) echo.HandlerFunc {
 		Timeout:      requestTimeout,
 		ErrorHandler: func(err error, _ echo.Context) error { return err },
 	})(next)
+}
+
+// preparing bounds a request that prepares a check. A file or a listing is copied whole
+// first, which takes as long as the client cares to wait.
+func preparing(ctx context.Context, check *config.Check) (context.Context, context.CancelFunc) {
+	if check.Source.Feed != nil {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, requestTimeout)
 }
 
 func (s *Server) logCrash(c echo.Context, err error, stack []byte) error {
