@@ -135,13 +135,18 @@ func prove(ctx context.Context, databases *job.Databases, draft *infer.Draft, so
 
 // save never leaves half a config, nor replaces one that appeared in the meantime.
 func (c *initCommand) save(file string, text []byte) error {
-	if _, err := os.Lstat(file); !c.Force && !errors.Is(err, fs.ErrNotExist) {
+	_, err := os.Lstat(file)
+	isNew := errors.Is(err, fs.ErrNotExist)
+	if !isNew && !c.Force {
 		return cmp.Or(err, fmt.Errorf("%s exists; replace it with --force", file))
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
-	return atomic.WriteFile(file, bytes.NewReader(text))
+	if err := atomic.WriteFile(file, bytes.NewReader(text)); err != nil || !isNew {
+		return err
+	}
+	return os.Chmod(file, 0o644) // It holds no secret, and a container's user must be able to read it.
 }
 
 func (r *initResult) summarize(w io.Writer, configFlag string) {

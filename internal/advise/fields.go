@@ -109,9 +109,11 @@ func (c *coverage) follow(place mapping.Place) {
 	n := c.table(place.Table).column(place.Path[0])
 	for i := 1; n != nil && i < len(place.Path); i++ {
 		step := place.Path[i]
-		c.reached[n] = c.reached[n] || false
+		if !c.touched(n) {
+			c.reached[n] = false
+		}
 		switch declared := n.Type != nil && len(n.Type.Fields) > 0; {
-		case step == mapping.Each:
+		case mapping.Each(step):
 			n = n.Elem()
 		case !declared && n.Count > 0 && !n.Has(step):
 			c.warn(place.At, "", "no sampled row of %s has %s, so it reads as null%s", place.Table, spell(place.Path[:i+1]), config.Suggest(step, n.Names()))
@@ -126,7 +128,7 @@ func (c *coverage) follow(place mapping.Place) {
 func spell(path []string) string {
 	var text strings.Builder
 	for _, step := range path {
-		if step == mapping.Each {
+		if mapping.Each(step) {
 			text.WriteString("[]")
 		} else {
 			text.WriteString("." + config.QuoteSegment(step))
@@ -181,7 +183,7 @@ func (c *coverage) below(n *sample.Node, path []string) (paths []string) {
 	case c.reached[n]:
 		return nil
 	case c.touched(n.Elem()):
-		return c.below(n.Elem(), append(slices.Clip(path), mapping.Each))
+		return c.below(n.Elem(), append(slices.Clip(path), mapping.Elements))
 	}
 	for _, name := range n.Names() {
 		paths = append(paths, c.below(n.Field(name), append(slices.Clip(path), name))...)

@@ -14,7 +14,8 @@ import (
 	"crosscheck/readers"
 )
 
-var hidden = model.Value{Kind: model.Number, B: []byte(model.Masked)} // Number keeps it out of quotes in Lines.
+// hidden is a Number so that Lines does not quote it. JSON does, as it is no numeral.
+var hidden = model.Value{Kind: model.Number, B: []byte(model.Masked)}
 
 // screen turns a raw record into a document to show. If the model has masks, it lets
 // through only what an unmasked field maps and no masked field does: anything else may be a copy.
@@ -77,7 +78,7 @@ func down(places []mapping.Place, step string, declared bool) (rest []mapping.Pl
 		case len(p.Path) == 0 && p.Field.Type == model.TypeJSON:
 			rest = append(rest, p)
 		case len(p.Path) == 0:
-		case p.Path[0] == step || p.Path[0] == mapping.Each || (declared || p.Field.Mask) && strings.EqualFold(p.Path[0], step):
+		case p.Path[0] == step || wildcard(p) || (declared || p.Field.Mask) && strings.EqualFold(p.Path[0], step):
 			p.Path = p.Path[1:]
 			rest = append(rest, p)
 		}
@@ -88,9 +89,12 @@ func down(places []mapping.Place, step string, declared bool) (rest []mapping.Pl
 func (s *screen) value(v *model.Value, places []mapping.Place) model.Value {
 	masks := func(p mapping.Place) bool { return p.Field.Mask }
 	ends := func(p mapping.Place) bool { return len(p.Path) == 0 }
-	// A masked map hides its keys too.
+	// A masked map hides its keys too, and so does an object that stands where a list belongs.
 	covers := func(p mapping.Place) bool {
-		return masks(p) && (ends(p) || v.Kind == model.Map && p.Path[0] == mapping.Each)
+		if ends(p) {
+			return masks(p)
+		}
+		return !s.open && v.Kind == model.Map && (p.Path[0] == mapping.Elements || p.Path[0] == mapping.MaskedEntries)
 	}
 	switch document := sample.Document(*v); {
 	case v.Kind == model.Null:
@@ -112,8 +116,10 @@ func (s *screen) value(v *model.Value, places []mapping.Place) model.Value {
 
 // scalar reports whether a place takes a value as it is, or as members to split.
 func scalar(p mapping.Place) bool {
-	return len(p.Path) == 0 || len(p.Path) == 1 && p.Path[0] == mapping.Each
+	return len(p.Path) == 0 || len(p.Path) == 1 && p.Path[0] == mapping.Elements
 }
+
+func wildcard(p mapping.Place) bool { return mapping.Each(p.Path[0]) }
 
 func (s *screen) container(v *model.Value, places []mapping.Place) model.Value {
 	out, unmapped := model.Value{Kind: v.Kind}, 0

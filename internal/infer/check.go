@@ -74,6 +74,9 @@ func (c *Check) doubt(format string, args ...any) {
 func (c *Check) level(v *level, prefix, targetPrefix string) []*field {
 	var top field
 	for _, p := range v.pairs {
+		p.source.masked = p.source.masked || sensitive(p) // And so every copy of it.
+	}
+	for _, p := range v.pairs {
 		object, path := &top, prefix
 		p.field = &field{name: snake(p.source.label), typ: p.typ}
 		source := config.Entry{}
@@ -140,7 +143,7 @@ func (c *Check) review(p *pair, name string) {
 	c.Fields++
 	locates := slices.ContainsFunc(c.entity.locate, func(l located) bool { return l.from.source == p.source })
 	switch {
-	case !sensitive(p):
+	case !p.source.masked && !sensitive(p):
 	case locates:
 		c.doubt("%s looks personal, but cannot be masked: it locates the target's row", name)
 	default:
@@ -188,8 +191,7 @@ func (l *list) matchFields() []string {
 	usable := slices.DeleteFunc(slices.Clone(l.pairs), func(p *pair) bool {
 		return len(p.source.via) > 1 || p.field.mask || p.typ == model.TypeJSON || p.typ == model.TypeFloat
 	})
-	indexes := slices.Clone(l.table.Schema.Indexes)
-	for _, index := range indexes {
+	for _, index := range l.table.Schema.Indexes {
 		var names []string
 		whole := index.Unique
 		for _, column := range index.Columns {
@@ -206,7 +208,7 @@ func (l *list) matchFields() []string {
 	}
 	// The target does not hold the rows' key. A field that never repeats within a sampled list serves.
 	for _, p := range usable {
-		if !p.typ.Temporal() && p.typ != model.TypeDecimal && len(l.pairs) > 1 && p.tellsApart() {
+		if !p.typ.Temporal() && p.typ != model.TypeDecimal && p.tellsApart() {
 			return []string{p.field.name}
 		}
 	}
@@ -242,7 +244,13 @@ var notInName = regexp.MustCompile(`\W+`)
 // nameChecks names each check for its entity or, where several tables of the target hold that, for its table.
 func (d *Draft) nameChecks() {
 	const longest = 60
-	entity := func(c *Check) string { return strings.Join(subject(c.SourceTable), "_") }
+	entity := func(c *Check) string {
+		source, target := strings.Join(subject(c.SourceTable), "_"), strings.Join(subject(c.TargetTable), "_")
+		if strings.HasSuffix(source, "_"+target) {
+			return target // The rest is a prefix of the source's tables.
+		}
+		return source
+	}
 	for _, c := range d.Checks {
 		name := entity(c)
 		if slices.ContainsFunc(d.Checks, func(other *Check) bool { return other != c && entity(other) == name }) {

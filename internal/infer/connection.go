@@ -42,6 +42,9 @@ func newConnection(name, address, ca string) (c *Connection, err error) {
 	if c.parsed, err = parse(&item{key: name, value: quote(strings.TrimSpace(address))}); err != nil {
 		return nil, err
 	}
+	if c.parsed.Staged() {
+		return nil, fmt.Errorf("--%s: init reads only databases; write a check of an HTTP listing by hand", name)
+	}
 	if err := c.hidePassword(address); err != nil {
 		return nil, err
 	}
@@ -69,7 +72,7 @@ func parse(connection *item) (*config.Connection, error) {
 		return cfg.Connections[connection.key], nil
 	}
 	if problems, _ := errors.AsType[config.Problems](err); len(problems) > 0 {
-		err = errors.New(problems[len(problems)-1].Message) // The first is that there are no checks.
+		err = errors.New(strings.TrimPrefix(problems[len(problems)-1].Message, connection.key+": ")) // The first is that there are no checks.
 	}
 	return nil, fmt.Errorf("--%s: %w", connection.key, err)
 }

@@ -205,7 +205,7 @@ func (in *inference) lookUp(ctx context.Context, root *table, key []*pair) (reco
 	}
 	for _, p := range key {
 		plain := p.reading
-		for _, p.reading = range readings(p.source.Node, p.target.Node)[1:] {
+		for _, p.reading = range readings(p.source, p.target)[1:] {
 			if p.fromSource.Format == "" && p.fromSource.Scale+p.fromTarget.Scale == 0 && p.fromSource.Values == nil && try() {
 				return records, err
 			}

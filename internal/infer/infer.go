@@ -13,6 +13,7 @@ import (
 
 	"crosscheck/internal/config"
 	"crosscheck/internal/sample"
+	"crosscheck/model"
 	"crosscheck/readers"
 )
 
@@ -126,7 +127,7 @@ func (in *inference) bestEntity(ctx context.Context, schema *readers.Schema, nam
 	if err != nil {
 		return nil, skippable(ctx, err)
 	}
-	t.records = sample.OneEach(rows)
+	t.records = sample.OneEach(affordable(rows))
 	var most float64
 	var reason error
 	for _, root := range in.likelyRoots(t) {
@@ -152,6 +153,28 @@ func (in *inference) bestEntity(ctx context.Context, schema *readers.Schema, nam
 		return nil, reason
 	}
 	return best, nil
+}
+
+// affordable leaves out the largest rows, if they would take long to weigh. Every pair of fields reads all their values.
+func affordable(rows []model.Value) []model.Value {
+	const budget, fewest = 200 << 10, 10
+	sizes := make([]int, len(rows))
+	for i := range rows {
+		sizes[i] = len(model.Encode(nil, rows[i]))
+	}
+	var total, largest int
+	for n, size := range slices.Sorted(slices.Values(sizes)) {
+		if total += size; n < fewest || total <= budget {
+			largest = size
+		}
+	}
+	var kept []model.Value
+	for i, row := range rows {
+		if sizes[i] <= largest {
+			kept = append(kept, row)
+		}
+	}
+	return kept
 }
 
 // convinces reports whether tables of unlike names hold the same entities.

@@ -20,16 +20,18 @@ type leaf struct {
 	label string
 
 	// In the source: its table, and the lookups that lead there.
-	table *table
-	via   []*table
-	isKey bool
+	table  *table
+	via    []*table
+	isKey  bool
+	masked bool
 
 	// In the target: the object that it is in and, if it stands for a partition's rows, their columns.
 	within *leaf
 	rows   []*leaf
 	depth  int
 
-	cache map[string][][]model.Value
+	templates []string // Nil until they are looked for.
+	cache     map[string][][]model.Value
 }
 
 // places returns the columns of the target, and the fields of the objects in them.

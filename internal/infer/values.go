@@ -1,7 +1,7 @@
 package infer
 
 import (
-	"fmt"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -84,9 +84,9 @@ var (
 )
 
 // readings lists the ways in which two places might hold the same values, the plainest first.
-func readings(source, target *sample.Node) (list []reading) {
-	s, t := typeOf(source), typeOf(target)
-	if plain := commonType(source, target); plain != "" {
+func readings(source, target *leaf) (list []reading) {
+	s, t := typeOf(source.Node), typeOf(target.Node)
+	if plain := commonType(source.Node, target.Node); plain != "" {
 		list = append(list, reading{typ: plain})
 	}
 	onTarget := func(typ model.Type, c config.Conversions) { list = append(list, reading{typ: typ, fromTarget: c}) }
@@ -122,7 +122,10 @@ func readings(source, target *sample.Node) (list []reading) {
 		onTarget(model.TypeText, config.Conversions{})
 	}
 	if textual && (s == model.TypeText || s == model.TypeInt || s == model.TypeUUID) {
-		for _, template := range templates(target) {
+		if target.templates == nil {
+			target.templates = templates(target.Node)
+		}
+		for _, template := range target.templates {
 			onTarget(s, config.Conversions{Template: template})
 		}
 	}
@@ -132,8 +135,9 @@ func readings(source, target *sample.Node) (list []reading) {
 var prefixes = []*regexp.Regexp{regexp.MustCompile(`^[\pL/]+[:#/_|-]+`), regexp.MustCompile(`^\pL+`)}
 
 // templates returns the labels, such as "cust:", that stand before most of several different values.
-func templates(n *sample.Node) (found []string) {
+func templates(n *sample.Node) []string {
 	const fewestValues = 3
+	found := []string{}
 	for _, pattern := range prefixes {
 		rests := map[string]map[string]bool{}
 		best, most, counts := "", 0, map[string]int{}
@@ -158,7 +162,7 @@ func templates(n *sample.Node) (found []string) {
 // it returns the one without conversions, unless the values cannot be read so.
 func bestReading(source, target *leaf) (best reading, seen evidence, ok bool) {
 	plain := commonType(source.Node, target.Node) != ""
-	for i, r := range readings(source.Node, target.Node) {
+	for i, r := range readings(source, target) {
 		e := weigh(r.typ, source.mapped(r.typ, r.fromSource), target.mapped(r.typ, r.fromTarget))
 		switch {
 		case i == 0 && plain:
@@ -190,7 +194,8 @@ func scaledByName(r reading, source, target *leaf) reading {
 
 // mapped returns each entity's values as the model would hold them, sorted.
 func (l *leaf) mapped(t model.Type, c config.Conversions) [][]model.Value {
-	key := fmt.Sprint(t, c) // A translation table prints as its pointers, and so as itself alone.
+	spelled, _ := json.Marshal(c) // It holds only text and numbers.
+	key := string(t) + string(spelled)
 	if l.cache[key] == nil {
 		convert, all := mapping.Probe(t, &c), make([][]model.Value, len(l.Values))
 		for i, values := range l.Values {

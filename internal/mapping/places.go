@@ -7,8 +7,26 @@ import (
 	"crosscheck/model"
 )
 
-// Each is the step of a Place's path that stands for every element of a list or map.
-const Each = "\x00*"
+// The steps of a Place's path that stand for all that is in a list, a map, or a map whose keys are masked.
+const (
+	Elements      = "\x00list"
+	Entries       = "\x00map"
+	MaskedEntries = "\x00masked"
+)
+
+// Each reports whether a step is one of those.
+func Each(step string) bool { return step == Elements || step == Entries || step == MaskedEntries }
+
+func each(f *model.Field) string {
+	switch {
+	case f.Type == model.TypeList:
+		return Elements
+	case f.Mask:
+		return MaskedEntries
+	default:
+		return Entries
+	}
+}
 
 // Place is where a side stores a scalar field.
 type Place struct {
@@ -29,7 +47,7 @@ func Places(m *model.Model, side *config.Side) (places []Place) {
 		case f.Type.Scalar():
 			places = append(places, at)
 		case f.Of != nil:
-			at.Path = append(slices.Clip(at.Path), Each)
+			at.Path = append(slices.Clip(at.Path), each(f))
 			visit(f.Of, e, at)
 		}
 		for _, field := range f.Fields {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 
 	"crosscheck/internal/mapping"
 	"crosscheck/model"
@@ -26,11 +27,13 @@ type Node struct {
 
 	fields map[string]*Node
 	elem   *Node
+	names  func() []string
 }
 
 // New returns the Node of some values. If most are JSON text, it holds their documents.
 func New(name string, t *readers.Type, values [][]model.Value) *Node {
 	n := &Node{Name: name, Type: t, Values: values, fields: map[string]*Node{}}
+	n.names = sync.OnceValue(n.findNames)
 	documents := Each(values, func(v model.Value) []model.Value { return []model.Value{Document(v)} })
 	if 2*count(documents) > count(values) {
 		n.Type, n.Values = nil, documents
@@ -132,7 +135,9 @@ var (
 
 // Names returns the fields of a UDT, tuple or JSON object, in the order in which they came.
 // It leaves out keys that look like data, such as ids and addresses, since callers print names.
-func (n *Node) Names() (names []string) {
+func (n *Node) Names() []string { return n.names() }
+
+func (n *Node) findNames() (names []string) {
 	if n.Type != nil {
 		for _, field := range n.Type.Fields {
 			names = append(names, field.Name)
