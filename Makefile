@@ -48,6 +48,9 @@ lint:
 	go vet -tags $(TAGS) $(PACKAGES)
 	scripts/tool golangci-lint run --build-tags $(TAGS) $(PACKAGES)
 	scripts/tool shellcheck --external-sources --check-sourced $$(find scripts -maxdepth 1 -type f) .ci/run
+	scripts/tool ruff check --no-cache bench/spark
+	scripts/tool ruff format --no-cache --check bench/spark
+	scripts/tool mypy --config-file bench/spark/mypy.ini bench/spark
 
 # Stops every stack, and deletes its data and installs.
 clean:

@@ -56,7 +56,7 @@ func TestChaos(t *testing.T) {
 	}
 
 	w := newWriters(rig, data, s.settle)
-	j := &judge{rig: rig, store: state, data: data, hot: w.planted()}
+	j := &judge{rig: rig, store: state, data: data, writers: w}
 	began, stopWriters := time.Now(), w.start(*seed)
 	seeded := func(stream uint64, fault func(context.Context, *rand.Rand)) func(context.Context) {
 		return func(ctx context.Context) { fault(ctx, rand.New(rand.NewPCG(^*seed, stream))) }
@@ -77,16 +77,16 @@ func TestChaos(t *testing.T) {
 		f.kills.Load(), f.freezes.Load(), f.cuts.Load(), f.delays.Load(), f.restarts.Load())
 	t.Logf("runs: %d completed, %d resumed after an outage; %d chunks, %d taken up more than once; %d ids in flight",
 		j.completed, j.resumed, rig.Count("crosscheck.chunk"), rig.Count("crosscheck.chunk WHERE attempts > 1"), j.inFlight)
-	require.Less(t, w.worstLag, s.settle, "the machine is too slow for the writers, so the result says nothing")
+	w.requireTimely()
 	t.Logf("discrepancies: %d planted, each found once, and no other", j.requireFindings())
 }
 
 // judge keeps runs going, and holds each to the right answer.
 type judge struct {
-	rig   *checktest.Rig
-	store *store.Store
-	data  customers.Dataset
-	hot   []customers.Finding
+	rig     *checktest.Rig
+	store   *store.Store
+	data    customers.Dataset
+	writers *writers
 
 	completed, resumed, inFlight int64
 }
@@ -144,9 +144,10 @@ func (j *judge) requireRight(run *store.Run) {
 	t, got := j.rig.T, run.Counts
 	about := fmt.Sprintf("run %d, %s: %+v", run.ID, run.Mode, got)
 	t.Log(about)
+	j.writers.requireTimely()
 	var selection, chunks, done, counted, hot int64
 	var hotKeys []string
-	for _, f := range j.hot {
+	for _, f := range j.writers.planted() {
 		hotKeys = append(hotKeys, f.Key)
 	}
 	j.rig.Await("the store", func() bool {
@@ -171,7 +172,7 @@ func (j *judge) requireRight(run *store.Run) {
 // requireFindings counts resolved rows too, so that no false alarm can come and go unseen.
 func (j *judge) requireFindings() int {
 	_, want := j.data.Expected(nil, nil)
-	want = append(want, j.hot...)
+	want = append(want, j.writers.planted()...)
 	slices.SortFunc(want, func(a, b customers.Finding) int { return cmp.Compare(a.Key, b.Key) })
 	var got []customers.Finding
 	for _, d := range j.rig.Open("customer") {

@@ -63,6 +63,7 @@ type lane struct {
 func newWriters(rig *checktest.Rig, data customers.Dataset, settle time.Duration) *writers {
 	w := &writers{rig: rig, data: data, settle: settle}
 	w.connect()
+	rig.T.Cleanup(func() { w.stores.Close() })
 	for i := range data.Count {
 		if l := &w.lanes[i%lanes]; data.Fault(i) == customers.NoFault {
 			l.cold = append(l.cold, i)
@@ -84,7 +85,6 @@ func (w *writers) connect() {
 	stores, err := customers.Connect(w.rig.T.Context(), w.rig.MySQL.URL, w.rig.Cassandra.URL)
 	require.NoError(w.rig.T, err)
 	stores.MySQL.SetMaxIdleConns(lanes)
-	w.rig.T.Cleanup(stores.Close)
 	w.stores = stores
 }
 
@@ -173,6 +173,13 @@ func (w *writers) change(l *lane, i int, how habit, lag time.Duration) {
 		defer w.mu.Unlock()
 		w.worstLag = max(w.worstLag, time.Since(written))
 	})
+}
+
+// requireTimely fails the test if the writers have broken the assumption that settling rests on.
+func (w *writers) requireTimely() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	require.Less(w.rig.T, w.worstLag, w.settle, "the machine is too slow for the writers, so the result says nothing")
 }
 
 // pause does something while no change is on its way.
