@@ -3,6 +3,7 @@ package mapping
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -79,8 +80,13 @@ func ParseKey(m *model.Model, text string, zone *time.Location) ([]model.Value, 
 	return values, nil
 }
 
+// keySplitters spares each key a decoder and an arena of its own: every read by key parses its keys.
+var keySplitters = sync.Pool{New: func() any { return new(Walker) }}
+
 func splitKey(text string) []string {
-	var w Walker
+	w := keySplitters.Get().(*Walker)
+	defer keySplitters.Put(w)
+	w.arena.Reset()
 	list := w.json.parse(&w.arena, []byte(text))
 	if list.Kind != model.List {
 		return strings.Split(text, ",")
