@@ -161,7 +161,9 @@ CROSS JOIN LATERAL (
     FROM crosscheck.unsettled u WHERE u.check_name = checks.check_name COLLATE "C"
 ) unsettled
 LEFT JOIN LATERAL (
-    SELECT id, status, started_at FROM crosscheck.run r WHERE r.check_name = checks.check_name ORDER BY id DESC LIMIT 1
+    -- Given "=", the planner walks back through all checks' runs, which is far for one that has stopped.
+    SELECT id, status, started_at FROM crosscheck.run r WHERE r.check_name BETWEEN checks.check_name AND checks.check_name
+    ORDER BY r.check_name DESC, id DESC LIMIT 1
 ) last_run ON true
 LEFT JOIN LATERAL (
     SELECT id, status, started_at FROM crosscheck.run r WHERE r.check_name = checks.check_name AND mode = 'sweep' AND status = 'completed' ORDER BY id DESC LIMIT 1

@@ -120,7 +120,7 @@ func finding(d report.Discrepancy) []string {
 		a, b := fromDifference(*d.SourceValue, *d.TargetValue)
 		source, target = shown(&a), shown(&b)
 	}
-	return []string{d.Key, d.Kind, cmp.Or(d.Path, wholeEntity), source, target, ago(&d.FirstSeenAt), note}
+	return []string{d.Key, d.Kind, cmp.Or(d.Path, wholeEntity), source, target, ago(&d.FirstSeenAt), cmp.Or(note, "-")}
 }
 
 // fromDifference drops a common start that is so long that it would hide the difference.
