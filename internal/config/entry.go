@@ -11,7 +11,7 @@ import (
 var (
 	entryKeys = []string{"from", "sql", "table", "join", "where", "changed", "order_by", "key", "map",
 		"split", "template", "values", "scale", "format", "zone"}
-	changedKeys = []string{"from", "sql", "format", "zone"}
+	changedKeys = []string{"from", "sql", "template", "format", "zone"}
 	rowKeyKeys  = []string{"from", "sql", "template", "values"}
 
 	ordering = regexp.MustCompile(`(?is)^(.*?)(?:\s+(asc|desc))?$`)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"time"
 
 	"crosscheck/internal/config"
 	"crosscheck/model"
@@ -61,7 +62,7 @@ func (c *compiler) rank(order *config.FoldOrder, s scene) rank {
 	switch {
 	case order.Field != "":
 		return rank{node: c.root.fields[c.root.field.Index(order.Field)], typed: true}
-	case order.Format != "":
+	case order.Format != "" || order.Template != "":
 		return rank{node: c.value(&model.Field{Type: model.TypeTimestamp}, &order.Entry, s), typed: true}
 	}
 	n := &node{column: noColumn, conversions: conversions{zone: s.zone}}
@@ -97,7 +98,7 @@ func (w *Walker) fold(f *folding, r *readers.Record, e *Entity) {
 // ranked is a row, and the values that give it its place.
 type ranked struct {
 	row   *model.Value
-	ranks model.Value
+	ranks []model.Value
 }
 
 // newestFirst sorts the rows that are in scope. Rows that tie keep the reader's
@@ -111,26 +112,26 @@ func (w *Walker) newestFirst(f *folding, rows []model.Value) []ranked {
 		}
 		ranks := w.arena.Values(len(f.by) + len(f.primary))
 		for j, by := range f.by {
-			if ranks[j] = w.rankOf(by, row); ranks[j].Kind == model.Invalid && w.broken == nil {
+			if w.rankOf(by, row, &ranks[j]); ranks[j].Kind == model.Invalid && w.broken == nil {
 				w.broken = new(model.InvalidOf("the rows cannot be ordered: what fold goes by is not a number, an ISO time or a time in its format"))
 			}
 		}
 		for j, column := range f.primary {
 			ranks[len(f.by)+j] = row.Items[column]
 		}
-		sorted = append(sorted, ranked{row, model.Value{Items: ranks}})
+		sorted = append(sorted, ranked{row, ranks})
 	}
-	slices.SortStableFunc(sorted, func(a, b ranked) int { return model.Order(&b.ranks, &a.ranks) })
+	slices.SortStableFunc(sorted, func(a, b ranked) (order int) {
+		for i := 0; order == 0 && i < len(a.ranks); i++ {
+			order = model.Order(&b.ranks[i], &a.ranks[i])
+		}
+		return order
+	})
 	return sorted
 }
 
-// rankOf reads text as a number or a time. By its letters, 10 would come before 9.
-func (w *Walker) rankOf(by rank, row *model.Value) (v model.Value) {
-	if by.typed {
-		if !w.filled(by.node, row, &v) {
-			return null
-		}
-	} else {
+func (w *Walker) rankOf(by rank, row, out *model.Value) {
+	if !by.typed {
 		stored := &row.Items[by.column]
 		for _, step := range by.path {
 			stored = w.step(stored, step)
@@ -138,17 +139,22 @@ func (w *Walker) rankOf(by rank, row *model.Value) (v model.Value) {
 		if stored.Kind == model.JSON {
 			stored = w.open(stored)
 		}
-		v = *stored
+		*out = *stored
+	} else if !w.filled(by.node, row, out) {
+		*out = null
 	}
-	if v.Kind != model.Text {
-		return v
+	if out.Kind == model.Text {
+		*out = textRank(bytes.TrimSpace(out.B), cmp.Or(by.zone, w.Zone))
 	}
-	text := bytes.TrimSpace(v.B)
+}
+
+// textRank reads text as a number or a time. By its letters, 10 would come before 9.
+func textRank(text []byte, zone *time.Location) model.Value {
 	if len(text) == 0 {
 		return null
 	}
 	if t, ok := model.ParseTimestamp(text); ok {
-		toInstant(&t, cmp.Or(by.zone, w.Zone))
+		toInstant(&t, zone)
 		return t
 	}
 	if number, ok := model.ParseNumber(text, 0); ok {

@@ -78,7 +78,7 @@ func (n *Node) Find(path []string) *Node {
 		if n = n.Open(); n.Kind == Array && strings.Trim(step, "0123456789") != "" {
 			return n.findInEach(path[i:])
 		}
-		if n.Kind == Cell && strings.TrimSpace(n.Text) != "" {
+		if n.Kind != Element && strings.TrimSpace(n.Text) != "" {
 			return Broken
 		}
 		if n = n.Child(step); n == nil {
@@ -88,7 +88,7 @@ func (n *Node) Find(path []string) *Node {
 	return n
 }
 
-// Broken is what a path finds in a cell that is not JSON.
+// Broken is what a path finds in a scalar that is not a JSON document.
 var Broken = &Node{Kind: Object}
 
 func (n *Node) findInEach(path []string) *Node {

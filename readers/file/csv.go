@@ -9,6 +9,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"crosscheck/readers/feed"
@@ -21,7 +22,9 @@ const titleLines = 20
 type header struct {
 	names     []string
 	delimiter rune
-	line      int
+	// padded is set if a space follows each delimiter, as people type it.
+	padded bool
+	line   int
 	// size counts the bytes up to its end, and known the wanted columns that it names.
 	size, known int
 }
@@ -35,10 +38,11 @@ func (f File) findHeader(start []byte, wanted []string) (best header) {
 	}
 	for line, offset := 1, 0; line <= titleLines && offset < len(start); line++ {
 		for _, delimiter := range delimiters {
-			rows := newCSV(bytes.NewReader(start[offset:]), delimiter)
+			rows := newCSV(bytes.NewReader(start[offset:]), delimiter, true)
 			names, err := rows.Read()
 			h := header{names: names, delimiter: delimiter, size: offset + int(rows.InputOffset())}
 			h.line = bytes.Count(start[:h.size], newline)
+			h.padded = len(names) > 1 && bytes.Count(start[offset:h.size], []byte(string(delimiter)+" ")) >= len(names)-1
 			for _, column := range wanted {
 				if slices.ContainsFunc(names, func(name string) bool { return feed.SameName(name, column) }) {
 					h.known++
@@ -54,9 +58,10 @@ func (f File) findHeader(start []byte, wanted []string) (best header) {
 	return best
 }
 
-func newCSV(text io.Reader, delimiter rune) *csv.Reader {
+func newCSV(text io.Reader, delimiter rune, padded bool) *csv.Reader {
 	rows := csv.NewReader(text)
 	rows.Comma, rows.FieldsPerRecord = delimiter, -1
+	rows.TrimLeadingSpace = padded && !unicode.IsSpace(delimiter)
 	return rows
 }
 
@@ -66,13 +71,15 @@ func (f File) readCSV(in *input, wanted []string, visit func(*feed.Record) error
 	if len(bytes.TrimSpace(start)) == 0 {
 		return nil
 	}
+	if !bytes.Contains(start, newline) && bytes.Count(start, []byte("\r")) > 1 {
+		return errors.New("its lines end in CR alone; save it with LF or CRLF")
+	}
 	h := f.findHeader(start, wanted)
 	if h.known == 0 {
-		return fmt.Errorf("none of the first %d lines is a header that names %s; lines must end in LF or CRLF, "+
-			"and UTF-16 needs a byte-order mark or encoding", titleLines, strings.Join(wanted, ", "))
+		return fmt.Errorf("none of the first %d lines is a header that names %s", titleLines, strings.Join(wanted, ", "))
 	}
 	_, _ = text.Discard(h.size) // They were peeked at.
-	rows := newCSV(text, h.delimiter)
+	rows := newCSV(text, h.delimiter, h.padded)
 	rows.ReuseRecord = true
 	record := feed.Record{Node: feed.Node{Kind: feed.Object}}
 	for i, name := range h.names {

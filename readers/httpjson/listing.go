@@ -156,8 +156,8 @@ func (p *pager) linked(page *answer) (*url.URL, error) {
 		return nil, errors.New("the answer speaks of more pages, but paging does not lead to them; set paging.next, page or offset")
 	case next == nil:
 		return nil, nil
-	case len(next.Kids) > 0:
-		return nil, errors.New("paging.next leads to a list or an object, not to a cursor or link")
+	case next.Kind == feed.Object || next.Kind == feed.Array:
+		return nil, errors.New("paging.next does not lead to a cursor or a link")
 	case next.Text == "" || next.Kind == feed.Literal && next.Text == "false":
 		return nil, nil
 	case p.Paging.Cursor != "":

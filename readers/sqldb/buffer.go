@@ -47,9 +47,11 @@ func appendLink(dst []byte, v *model.Value) []byte {
 
 func (b *buffer) link(row int) []byte { return b.data[b.ends[2*row-2]:b.ends[2*row-1]] }
 
+func (b *buffer) encoded(row int) []byte { return b.data[b.ends[2*row-1]:b.ends[2*row]] }
+
 // cells appends a row's cells to dst. They point into the buffer.
 func (b *buffer) cells(dst []model.Value, row int) []model.Value {
-	dst, _ = model.Decode(dst, b.data[b.ends[2*row-1]:b.ends[2*row]]) // It decodes what add encoded.
+	dst, _ = model.Decode(dst, b.encoded(row)) // It decodes what add encoded.
 	return dst
 }
 

@@ -50,6 +50,8 @@ type Syntax struct {
 	Placeholder func(n int) string
 	// Join joins a few rows, on its left, to a table that may be huge.
 	Join string
+	// Array, if set, makes one argument of a column's values in many addresses.
+	Array func(args []any) any
 	// Tuples comes before a list of rows after IN.
 	Tuples string
 	// IsNull follows an expression, and holds exactly when IS NOT NULL does not.

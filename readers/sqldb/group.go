@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"bytes"
 	"slices"
 
 	"crosscheck/model"
@@ -21,6 +22,8 @@ func (b *batch) visitGroups(r *reader, visit func(*readers.Record)) {
 		for _, row := range members {
 			visited[row] = true
 		}
+		// The server's order differs from one query to the next.
+		slices.SortFunc(members, func(x, y int) int { return bytes.Compare(root.encoded(x), root.encoded(y)) })
 		b.arena.Reset()
 		record = b.group(r, members)
 		visit(&record)
@@ -39,8 +42,6 @@ func (b *batch) group(r *reader, members []int) readers.Record {
 			rows = append(rows, b.object(r.root, cells))
 		}
 	}
-	// The server's order differs from one query to the next.
-	slices.SortFunc(rows, func(x, y model.Value) int { return model.Order(&x, &y) })
 	items := append(b.arena.Values(len(rows[0].Items) + 1)[:0], rows[0].Items...)
 	items = append(items, model.Value{Kind: model.List, Items: rows})
 	return readers.Record{Row: model.Value{Kind: model.Object, Items: items}, Deleted: deleted}

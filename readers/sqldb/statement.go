@@ -60,6 +60,9 @@ func (s *statement) among(terms []Term, addresses [][]model.Value) string {
 	if hasNull(addresses[0]) {
 		return s.amongNulls(terms, addresses)
 	}
+	if len(terms) > 1 && s.syntax.Array != nil && !slices.ContainsFunc(terms, func(t Term) bool { return t.Value.Before != "" }) {
+		return s.amongArrays(terms, addresses)
+	}
 	items := make([]string, listSize(len(addresses)))
 	values := make([]string, len(terms))
 	s.args = slices.Grow(s.args, len(items)*len(terms))
@@ -74,6 +77,20 @@ func (s *statement) among(terms []Term, addresses [][]model.Value) string {
 		return terms[0].SQL + " IN (" + list(items) + ")"
 	}
 	return "(" + list(sqlOf(terms)) + ") IN (" + s.syntax.Tuples + "(" + strings.Join(items, "), (") + "))"
+}
+
+// amongArrays binds an array for each term. Given a list of rows instead, Postgres
+// parses thousands of casts, and prefers to scan a table of up to millions of rows.
+func (s *statement) amongArrays(terms []Term, addresses [][]model.Value) string {
+	arrays, args := make([]string, len(terms)), make([]any, len(addresses))
+	for j := range terms {
+		for i, address := range addresses {
+			args[i] = s.dialect.Arg(&terms[j].Type, &address[j])
+		}
+		s.args = append(s.args, s.syntax.Array(args))
+		arrays[j] = s.syntax.Placeholder(len(s.args)) + terms[j].Value.After + "[]"
+	}
+	return "(" + list(sqlOf(terms)) + ") IN (SELECT * FROM unnest(" + list(arrays) + "))"
 }
 
 // listSize pads lists to a few lengths, so that few statements are prepared.
