@@ -94,8 +94,12 @@ func pairElements(f *model.Field, a, b *model.Value) (pairs [][2]int) {
 	}
 	for _, rule := range rules {
 		for i := range pairs {
-			if at := slices.IndexFunc(free, func(j int) bool { return pairs[i][1] >= 0 || rule(i, j) }); at >= 0 && pairs[i][1] < 0 {
-				pairs[i][1], free = free[at], slices.Delete(free, at, at+1)
+			if pairs[i][1] >= 0 {
+				continue
+			}
+			if at := slices.IndexFunc(free, func(j int) bool { return rule(i, j) }); at >= 0 {
+				pairs[i][1] = free[at]
+				free = slices.Delete(free, at, at+1)
 			}
 		}
 	}

@@ -179,7 +179,9 @@ func affordable(rows []model.Value) []model.Value {
 
 // convinces reports whether tables of unlike names hold the same entities.
 func (e *entity) convinces() bool {
-	rest := level{pairs: e.pairs[e.keys:], lists: e.lists, left: e.left}
+	// Any two tables share keys that count from 1, so keys and their copies prove nothing.
+	pairs := slices.DeleteFunc(slices.Clone(e.pairs), func(p *pair) bool { return p.source.isKey })
+	rest := level{pairs: pairs, lists: e.lists, left: e.left}
 	return rest.mostlyPaired() && (e.found > 0 || e.sampled == 0)
 }
 

@@ -122,7 +122,12 @@ func (v *level) score() (score float64) {
 
 // mostlyPaired reports whether at least half of the target's places have a pair that no value speaks against.
 func (v *level) mostlyPaired() bool {
-	good := len(v.lists)
+	good := 0
+	for _, l := range v.lists {
+		if l.mostlyPaired() {
+			good++
+		}
+	}
 	for _, p := range v.pairs {
 		if p.confirms() || p.entities == 0 {
 			good++

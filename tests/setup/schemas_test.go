@@ -98,6 +98,21 @@ func TestInitPairsNativeTypesAndWidePartitions(t *testing.T) {
 	assert.Equal(t, []string{"3 different cart[sku=B3].qty", "4 different coupon"}, findings(rig, "cart"))
 }
 
+func TestInitPairsTablesOfUnlikeNamesOnlyIfTheirValuesAgree(t *testing.T) {
+	t.Parallel()
+	rig := checktest.New(t)
+	rig.MySQL.Exec(`CREATE TABLE client (id INT PRIMARY KEY, title TEXT)`)
+	fill(rig.MySQL, `INSERT INTO client VALUES (#, 'Firm #')`)
+	rig.Cassandra.Exec(`CREATE TABLE account (id int PRIMARY KEY, doc text)`)
+	rig.Cassandra.Exec(`CREATE TABLE movie (id int PRIMARY KEY, doc text)`)
+	fill(rig.Cassandra, `INSERT INTO account (id, doc) VALUES (#, '{"id": #, "title": "Firm #"}')`,
+		`INSERT INTO movie (id, doc) VALUES (#, '{"id": #, "title": "Film #"}')`)
+
+	text := initialize(rig)
+	assert.Contains(t, text, "table: account")
+	assert.Contains(t, text, "#   movie: no table of the source")
+}
+
 // A writer that swaps or drops a field in every row is the drift to find, and no mapping to learn.
 func TestInitDoesNotMapAwayABrokenWriter(t *testing.T) {
 	t.Parallel()
