@@ -54,7 +54,7 @@ func TestValuesStayText(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for value, cell := range map[string]string{
-		"=cmd()": "'=cmd()", "+1": "'+1", "-1": "'-1", "@a": "'@a", "\t=1": "'\t=1", "\r=1": "'\r=1", " =1": "' =1", "'a": "''a",
+		"=cmd()": "'=cmd()", "+1": "'+1", "-1": "'-1", "@a": "'@a", "\t=1": "'\t=1", "\r=1": "'\r=1", "  =1": "'  =1", "'a": "''a",
 		"<script>": "<script>", "a,\"b\"\n=c": "a,\"b\"\n=c", "1-1": "1-1", "": "",
 	} {
 		f.exec(t, `TRUNCATE discrepancy`)
