@@ -30,7 +30,7 @@ type Record struct {
 // Explain reads one entity. places are from store.Places, and may be nil.
 func (c *Checker) Explain(ctx context.Context, key model.Key, places [][]byte) (*Explanation, error) {
 	b := newBatch() // Not released: the explanation keeps its memory.
-	b.snapshot, b.keepRaw, b.tries = true, true, 1
+	b.snapshot, b.keepRaw, b.tries = true, [2]bool{true, true}, 1
 	b.add(key, places)
 	if err := c.read(ctx, &effort{}, b); err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ type row struct {
 type batch struct {
 	readings []reading
 	snapshot bool
-	keepRaw  bool
+	keepRaw  [2]bool // By side.
 	tries    int
 
 	index  map[model.Key]*reading
@@ -51,7 +51,7 @@ func newBatch() *batch { return batches.Get().(*batch) }
 func (b *batch) release() {
 	clear(b.readings)
 	clear(b.index)
-	b.readings, b.snapshot, b.keepRaw = b.readings[:0], false, false
+	b.readings, b.snapshot, b.keepRaw = b.readings[:0], false, [2]bool{}
 	batches.Put(b)
 }
 
@@ -142,7 +142,7 @@ func (c *Checker) readSide(ctx context.Context, e *effort, b *batch, which model
 				state: entity.State, value: arena.Clone(entity.Value), stamp: xxh3.Hash(encoded) + record.Version,
 				address: arena.Clone(model.Value{Items: entity.Address}).Items,
 			}
-			if b.keepRaw {
+			if b.keepRaw[which] {
 				found.raw = arena.Clone(record.Row)
 			}
 			r.rows[which] = append(r.rows[which], found)

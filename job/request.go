@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// MaxKeys bounds the keys of one run, and MaxSample its sample.
-	MaxKeys   = 1_000_000
+	// MaxKeys bounds the keys of one run.
+	MaxKeys = 1_000_000
+	// MaxSample bounds a run's sample.
 	MaxSample = 10_000_000
 	// MaxSettle bounds the settle time, within the day for which a run can be resumed.
 	MaxSettle = 12 * time.Hour

@@ -98,7 +98,7 @@ func (w *work) readOnce(ctx context.Context, suspects []suspect) error {
 	if b.snapshot, b.tries = suspects[0].Reads > 0, 1; len(suspects) == 1 {
 		b.tries = singleTries
 	}
-	b.keepRaw = w.plan.Repair != nil && b.snapshot // No first read settles a difference.
+	b.keepRaw[model.Target] = w.plan.Repair != nil && b.snapshot // No first read settles a difference.
 	began := w.now()
 	if err := w.read(ctx, &w.effort, b); err != nil {
 		return err

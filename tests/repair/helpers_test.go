@@ -105,17 +105,17 @@ func (b bench) left() map[string]string {
 	return why
 }
 
-func (b bench) texts(sql string, args ...any) []string {
+func (b bench) texts(sql string) []string {
 	b.T.Helper()
-	rows, _ := b.Postgres.Pool.Query(b.T.Context(), sql, args...)
+	rows, _ := b.Postgres.Pool.Query(b.T.Context(), sql)
 	texts, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	require.NoError(b.T, err)
 	return texts
 }
 
-func (b bench) text(sql string, args ...any) string {
+func (b bench) text(sql string) string {
 	b.T.Helper()
-	return strings.Join(b.texts(sql, args...), "\n")
+	return strings.Join(b.texts(sql), "\n")
 }
 
 func (b bench) await(condition string) {
