@@ -8,8 +8,11 @@ import { toCheck, toRuns } from './links.js';
 import { runsTable } from './runs.js';
 import { startForm } from './start.js';
 
+const visibleGroups = 7;
+
 export function checkView(name) {
   const [heading, standing, counts, chart, runs] = [el('div.title'), el('div.stack'), el('div.scroll'), el('div'), el('div')];
+  const groups = el('span.muted');
   const rangeLinks = el('nav.segments', { 'aria-label': 'Period' });
   const findings = findingsPanel(name);
   const start = el('div', { id: 'start', hidden: true });
@@ -30,6 +33,7 @@ export function checkView(name) {
     if (!start.firstChild) start.append(startForm(check));
     fill(standing, warnings(check), el('div.card', {}, tiles(check, health)));
     fill(counts, countsTable(name, health.counts, { range: parameters.range }));
+    fill(groups, health.counts.length > visibleGroups && `${health.counts.length} rows; scroll for more`);
     fill(rangeLinks, ranges.map(({ id }) =>
       el('a', { href: toCheck(name, { ...parameters, range: id }), 'aria-current': id === range.id && 'true' }, id)));
     fill(chart, driftChart(drift, check.open, chart.clientWidth));
@@ -43,7 +47,7 @@ export function checkView(name) {
     refresh,
     content: [
       el('div.page-head', {}, heading, opener), start, standing,
-      el('div.columns', {}, card('What differs', null, counts), card('Drift', rangeLinks, chart)),
+      el('div.columns', {}, card('What differs', groups, counts), card('Drift', rangeLinks, chart)),
       findings.content,
       card('Latest runs', el('a', { href: toRuns({ check: name }) }, 'All runs'), runs),
     ],

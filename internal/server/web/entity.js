@@ -2,7 +2,7 @@
 import { checkPath, get } from './api.js';
 import { attempt, badge, card, complaint, el, empty, fill, table } from './dom.js';
 import { findingsTable } from './findings.js';
-import { code, kindMeaning, utc, value } from './format.js';
+import { code, fieldName, kindMeaning, utc, value } from './format.js';
 import { here, toCheck } from './links.js';
 import { startRun } from './start.js';
 
@@ -27,8 +27,10 @@ function sideBySide(entity) {
   ], entity.fields, (f) => f.differs && 'differs'));
 }
 
+// In a long entity, the rows that differ may be far down.
 const notes = (entity) => [
-  entity.differences.filter((d) => d.detail).map((d) => el('p.notice.bad', {}, d.path && [code(d.path), ': '], d.detail)),
+  entity.differences.length > 0 && el('div.notice.bad', {}, entity.differences.map((d) =>
+    el('p', {}, `${d.kind}: `, fieldName(d), d.detail && ` (${d.detail})`))),
   ['source', 'target'].map((side) => entity[side].filter((r) => r.state === 'deleted').map(() =>
     el('p.notice.warn', {}, `The ${side} has a row that counts as deleted.`))),
 ];

@@ -5,12 +5,13 @@ import { ago, count, fieldName, plural, utc } from './format.js';
 import { toCheck, toRun } from './links.js';
 
 export async function loadHealth(name) {
-  const [{ counts }, hour, day] = await Promise.all([
+  const [{ counts }, hour, day, { runs }] = await Promise.all([
     get(`${checkPath(name)}/counts`),
     get(`${checkPath(name)}/drift`, { resolution: 'minute' }),
     get(`${checkPath(name)}/drift`, { resolution: 'hour' }),
+    get('runs', { check: name, limit: 2 }),
   ]);
-  return { counts, hour: total(hour.periods), day: total(day.periods) };
+  return { counts, hour: total(hour.periods), day: total(day.periods), runs: runs.length };
 }
 
 function total(periods) {
@@ -30,10 +31,12 @@ export function verdict(check) {
 export const sides = ({ source, target }) =>
   el('span.muted', {}, `${source.table || source.connection} (${source.driver}) → ${target.table} (${target.driver})`);
 
-const tile = (name, figure, note, tone) => el('div.tile', {}, el('dt', {}, name), el('dd.figure', { class: `figure ${tone ?? ''}` }, figure), el('dd.muted', {}, note));
+const tile = (name, figure, note, tone) => el('div.tile', {}, el('dt', {}, name), el('dd', { class: `figure ${tone ?? ''}` }, figure), el('dd.muted', {}, note));
 const signed = (n) => (n > 0 ? `+${count(n)}` : count(n).replace('-', '−'));
 
-function trend({ hour, day }) {
+function trend({ hour, day, runs }) {
+  // What a first run finds may have been wrong for years.
+  if (runs < 2) return tile('Trend', 'Unknown', 'it takes two runs to tell');
   if (day.checked === 0 && day.net === 0) return tile('Trend', 'Unknown', 'nothing was checked in 24 h');
   const note = `${signed(hour.net)} in the last hour, ${signed(day.net)} in 24 h`;
   const net = hour.net || day.net;
@@ -68,11 +71,11 @@ export function warnings(check) {
 export function countsTable(name, counts, parameters = {}) {
   if (counts.length === 0) return empty('No discrepancy is open.');
   const most = counts[0].open;
-  return table([
+  return el('div.counts', {}, table([
     ['Field', (c) => el('a', { href: toCheck(name, { ...parameters, kind: c.kind, field: c.field }) }, fieldName(c))],
     ['Kind', (c) => badge(c.kind)],
     ['Open', (c) => [count(c.open), el('meter', { value: c.open, max: most, 'aria-hidden': 'true' })], 'number'],
     ['Since', (c) => ago(c.oldest_open_at)],
-    ['Latest', (c) => ago(c.newest_open_at)],
-  ], counts);
+    ['Latest', (c) => ago(c.newest_open_at), 'roomy'],
+  ], counts));
 }
