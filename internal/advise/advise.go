@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"crosscheck/internal/config"
+	"crosscheck/internal/mapping"
 	"crosscheck/job"
 	"crosscheck/model"
 	"crosscheck/readers"
@@ -67,7 +68,7 @@ func (s *side) warn(at config.Pos, fix, format string, args ...any) {
 // joined returns the table that an entry with a `table` reads, among the children of its parent's.
 func joined(parent *readers.Table, e *config.Entry) *readers.Table {
 	i := slices.IndexFunc(parent.Children, func(t *readers.Table) bool {
-		return strings.EqualFold(t.Schema.Name, e.Table) && t.Where == e.Where &&
+		return mapping.Names(e.Table, t.Schema) && t.Where == e.Where &&
 			slices.EqualFunc(t.Join, e.Join, func(a readers.Join, b config.Join) bool {
 				return strings.EqualFold(a.Column, b.Column) && strings.EqualFold(a.Parent, b.Parent)
 			})

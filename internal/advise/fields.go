@@ -51,7 +51,7 @@ func (s *side) fields(ctx context.Context, databases *job.Databases, depth Depth
 }
 
 func (c *coverage) table(name string) *sampled {
-	if i := slices.IndexFunc(c.tables, func(t *sampled) bool { return strings.EqualFold(t.Schema.Name, name) }); i >= 0 {
+	if i := slices.IndexFunc(c.tables, func(t *sampled) bool { return mapping.Names(name, t.Schema) }); i >= 0 {
 		return c.tables[i]
 	}
 	return nil
@@ -72,7 +72,7 @@ func (c *coverage) sample(ctx context.Context, databases *job.Databases, place m
 	}
 	entered := func(column *readers.Column) bool {
 		return slices.ContainsFunc(all, func(p mapping.Place) bool {
-			return strings.EqualFold(p.Table, place.Table) && len(p.Path) > 1 && strings.EqualFold(p.Path[0], column.Name)
+			return mapping.Names(p.Table, schema) && len(p.Path) > 1 && strings.EqualFold(p.Path[0], column.Name)
 		})
 	}
 	t, read := &sampled{Table: sample.Table(schema)}, sample.Table(schema)

@@ -89,7 +89,7 @@ func (s *side) index(schema *readers.Schema, columns []string) string {
 		}
 	}
 	if s.connection.Driver == config.Postgres {
-		return "CREATE INDEX CONCURRENTLY ON " + quote(schema.Name) + " (" + list(parts) + ");"
+		return "CREATE INDEX CONCURRENTLY ON " + strings.Replace(quote(schema.Name), ".", `"."`, 1) + " (" + list(parts) + ");"
 	}
 	return "ALTER TABLE " + quote(schema.Name) + " ADD INDEX (" + list(parts) + ");"
 }

@@ -60,7 +60,7 @@ func (s *screen) row(t *readers.Table, row *model.Value) model.Value {
 		}
 		taken, out.Items = append(taken, name), append(out.Items, model.TextOf(name), v)
 	}
-	own := slices.DeleteFunc(slices.Clone(s.places), func(p mapping.Place) bool { return !strings.EqualFold(p.Table, t.Schema.Name) })
+	own := slices.DeleteFunc(slices.Clone(s.places), func(p mapping.Place) bool { return !mapping.Names(p.Table, t.Schema) })
 	for i, column := range t.Columns {
 		add(column.Name+column.SQL, s.value(&row.Items[i], down(own, column.Name+column.SQL, true)))
 	}
@@ -95,6 +95,11 @@ func (s *screen) value(v *model.Value, places []mapping.Place) model.Value {
 			return masks(p)
 		}
 		return !s.open && v.Kind == model.Map && (p.Path[0] == mapping.Elements || p.Path[0] == mapping.MaskedEntries)
+	}
+	if v.Kind == model.JSON {
+		if parsed := mapping.ParseJSON(v.B); parsed.Kind != model.Invalid {
+			v = &parsed
+		}
 	}
 	switch document := sample.Document(*v); {
 	case v.Kind == model.Null:

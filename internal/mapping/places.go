@@ -2,9 +2,11 @@ package mapping
 
 import (
 	"slices"
+	"strings"
 
 	"crosscheck/internal/config"
 	"crosscheck/model"
+	"crosscheck/readers"
 )
 
 // The steps of a Place's path that stand for all that is in a list, a map, or a map whose keys are masked.
@@ -74,6 +76,13 @@ func Places(m *model.Model, side *config.Side) (places []Place) {
 	}
 	visit(RowModel(m, side), &side.Entry, Place{Table: side.Table})
 	return places
+}
+
+// Names reports whether a table, as a config spells it, is the one with this schema. Postgres leaves
+// the schema's name out of that of a table that it finds without it.
+func Names(table string, schema *readers.Schema) bool {
+	_, bare, _ := strings.Cut(table, ".")
+	return strings.EqualFold(table, schema.Name) || strings.EqualFold(bare, schema.Name)
 }
 
 func steps(e *config.Entry) []string {

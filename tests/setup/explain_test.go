@@ -1,12 +1,15 @@
 package setup_test
 
 import (
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/mattn/go-runewidth"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"crosscheck/internal/checktest"
 	"crosscheck/internal/explain"
@@ -111,4 +114,22 @@ func TestExplainShowsNoMaskedValue(t *testing.T) {
 			assert.Contains(t, p.Stdout.String(), "Oslo")
 		}
 	}
+}
+
+func TestExplainShowsTheUnmaskedFieldsOfAFile(t *testing.T) {
+	t.Parallel()
+	rig := checktest.New(t)
+	rig.Cassandra.Exec(`CREATE TABLE person (id int PRIMARY KEY, name text, pin text)`)
+	file := filepath.Join(filepath.Dir(rig.File), "people.jsonl")
+	require.NoError(t, os.WriteFile(file, []byte(`{"id": 1, "name": "Zoë", "pin": "SECRET1"}`), 0o600))
+	rig.Configure(`checks:
+	person:
+		model: {key: {id: int}, fields: {name: text, pin: {type: text, mask: true}}}
+		source: {file: people.jsonl}
+		target: {connection: cql, table: person}`)
+
+	rig.CLI(0, "validate")
+	text := rig.CLI(1, "explain", "person", "1").Stdout.String()
+	assert.Contains(t, text, `name: "Zoë"`)
+	assert.NotContains(t, text, "SECRET")
 }
