@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,7 +117,7 @@ func sqlState(err error) string {
 // that sending it again cannot help.
 func Refused(err error) bool {
 	state := sqlState(err)
-	return state != "" && strings.Contains("22 23 42 54", state[:2])
+	return state != "" && slices.Contains([]string{"22", "23", "42", "54"}, state[:2])
 }
 
 // Unreachable reports whether an error is that of a lost or refused connection.

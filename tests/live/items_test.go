@@ -51,9 +51,9 @@ func (r items) target(id int, a, b string) {
 	r.Cassandra.Exec("INSERT INTO item (id, a, b) VALUES (?, ?, ?)", id, a, b)
 }
 
-func (r items) both(id int, a, b string) {
-	r.source(id, a, b)
-	r.target(id, a, b)
+func (r items) both(id int, a string) {
+	r.source(id, a, "")
+	r.target(id, a, "")
 }
 
 // history lists every discrepancy there has been, as "key kind path: state".

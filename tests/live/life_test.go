@@ -45,7 +45,7 @@ func TestNothingStaysOpenForEver(t *testing.T) {
 
 func TestAnOlderReadDoesNotCloseANewerDiscrepancy(t *testing.T) {
 	r := newItems(t)
-	r.both(1, "right", "")
+	r.both(1, "right")
 	release := r.HoldChunks("pair", 0)
 	stalled := r.Start(job.Request{Check: "item", Keys: []string{"1"}})
 	// A commit first deletes the packs that it has used up.

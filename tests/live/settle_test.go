@@ -15,7 +15,7 @@ import (
 func TestAWriteOnItsWayIsNoDiscrepancyInEitherOrder(t *testing.T) {
 	r := newItems(t)
 	for id := 1; id <= 3; id++ {
-		r.both(id, "old", "")
+		r.both(id, "old")
 	}
 	r.source(1, "new", "")
 	r.target(2, "new", "")
@@ -36,7 +36,7 @@ func TestAWriteOnItsWayIsNoDiscrepancyInEitherOrder(t *testing.T) {
 
 func TestAChangeBetweenTheReadsOfTwoTablesIsNoDiscrepancy(t *testing.T) {
 	r := newItems(t)
-	r.both(1, "old", "")
+	r.both(1, "old")
 	release := r.HoldChunks("pair", 0)
 	id := r.Start(job.Request{Check: "item", Keys: []string{"1"}, Settle: "12h"})
 	writer, err := r.MySQL.DB.Conn(t.Context())
@@ -49,7 +49,7 @@ func TestAChangeBetweenTheReadsOfTwoTablesIsNoDiscrepancy(t *testing.T) {
 	write("LOCK TABLES part WRITE")
 	r.Await("the read of part", func() bool { return r.Blocked() > 0 })
 	release()
-	r.both(1, "new", "")
+	r.both(1, "new")
 	r.Cassandra.Exec("UPDATE item SET parts = ['new'] WHERE id = 1")
 	write("INSERT INTO part VALUES (1, 'new'); UNLOCK TABLES")
 

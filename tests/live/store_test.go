@@ -2,7 +2,6 @@ package live_test
 
 import (
 	"context"
-	"fmt"
 	"testing"
 	"time"
 
@@ -197,10 +196,9 @@ func TestRetentionKeepsAYearOfRunsSmall(t *testing.T) {
 	require.LessOrEqual(t, b.Count("crosscheck.tally"), 91*perDay)
 	require.NoError(t, b.Resume(t.Context(), b.run), "a run that has just failed keeps what it needs")
 
-	b.Postgres.Exec("VACUUM (FULL, ANALYZE)")
 	began := time.Now()
-	_, err = b.Runs(t.Context(), store.RunFilter{Check: "c", Limit: 20})
+	latest, err := b.Runs(t.Context(), store.RunFilter{Check: "c", Limit: 20})
 	require.NoError(t, err)
-	t.Log(fmt.Sprint("the latest runs took ", time.Since(began), "; the store holds ", checktest.Column[string](b.Rig, `
-		SELECT pg_size_pretty(sum(pg_total_relation_size(relid))) FROM pg_stat_user_tables`)[0]))
+	require.Len(t, latest, 20)
+	t.Log("listing the latest runs took", time.Since(began))
 }

@@ -136,8 +136,8 @@ func TestARunWaitsOutShortOutagesAndFailsResumablyOnALongOne(t *testing.T) {
 
 func TestTooManyUnreadFailARunResumably(t *testing.T) {
 	r := newItems(t, "\t\t\tmap:\n", "\t\t\tmap:\n\t\t\t\tb: {sql: \"(SELECT b UNION ALL SELECT b FROM DUAL WHERE a = 'bad')\"}\n")
-	r.both(1, "good", "")
-	r.both(2, "bad", "")
+	r.both(1, "good")
+	r.both(2, "bad")
 	request := job.Request{Check: "item", From: "2019-01-01"}
 	after := func(unread int) int64 { // Stands for that many earlier ids, each of which would take several tries.
 		defer r.HoldChunks("pair", 0)()
@@ -149,7 +149,7 @@ func TestTooManyUnreadFailARunResumably(t *testing.T) {
 	failed := r.Finish(after(1000), store.Failed)
 	require.Contains(t, failed.Error, "over 1000 ids")
 
-	r.both(2, "mended", "")
+	r.both(2, "mended")
 	run := r.Run(request)
 	require.Equal(t, failed.ID, run.ID)
 	require.EqualValues(t, 2, run.Counts.Match)
