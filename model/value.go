@@ -5,7 +5,6 @@ package model
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"time"
 )
 
@@ -93,5 +92,10 @@ func Order(a, b *Value) int {
 	if c := bytes.Compare(a.B, b.B); c != 0 {
 		return c
 	}
-	return slices.CompareFunc(a.Items, b.Items, func(x, y Value) int { return Order(&x, &y) })
+	for i := range min(len(a.Items), len(b.Items)) { // slices.CompareFunc would copy each item to the heap.
+		if c := Order(&a.Items[i], &b.Items[i]); c != 0 {
+			return c
+		}
+	}
+	return cmp.Compare(len(a.Items), len(b.Items))
 }
