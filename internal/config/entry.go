@@ -69,11 +69,12 @@ func (s sideLoader) origin(n *node, keys []string) *Entry {
 	s.section(n, keys)
 	e.From = s.path(n.get("from"))
 	e.SQL, _ = s.text(n.get("sql"))
-	if s.driver == Cassandra {
+	switch {
+	case s.driver == Cassandra:
 		s.refuse(n, noSQL, "sql")
-	} else if s.staged() {
+	case s.staged():
 		s.refuse(n, notOnFeed, "sql")
-	} else if n.get("from") != nil {
+	case n.get("from") != nil:
 		s.refuse(n, "cannot go with from; keep one of them", "sql")
 	}
 	return e

@@ -42,7 +42,7 @@ func (b *batch) group(r *reader, members []int) readers.Record {
 			rows = append(rows, b.object(r.root, cells))
 		}
 	}
-	items := append(b.arena.Values(len(rows[0].Items) + 1)[:0], rows[0].Items...)
-	items = append(items, model.Value{Kind: model.List, Items: rows})
+	items := b.arena.Values(len(rows[0].Items) + 1)
+	items[copy(items, rows[0].Items)] = model.Value{Kind: model.List, Items: rows}
 	return readers.Record{Row: model.Value{Kind: model.Object, Items: items}, Deleted: deleted}
 }
