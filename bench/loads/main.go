@@ -25,7 +25,7 @@ import (
 const maxMemory = 300e6
 
 type options struct {
-	Examples []string `arg:"" optional:"" enum:"members,flights,films" default:"members,flights,films" help:"Any of ${enum}; by default all."`
+	Examples []string `arg:"" optional:"" enum:"members,flights,films" help:"Any of ${enum}; by default all."`
 	Size     float64  `default:"1" help:"The share of the full size: 1,500,000 members, 10,000,000 flight updates and 50,000 films."`
 	Postgres string   `default:"postgres://postgres@127.0.0.1:15432/postgres" help:"A server on which to create, and then drop, scratch databases."`
 	Binary   string   `type:"existingfile" help:"Time this build, and not a fresh one."`
@@ -55,6 +55,9 @@ func (o options) run() error {
 	}
 	b := &bench{options: o, dir: dir}
 	examples := map[string]func(context.Context) error{"members": b.members, "flights": b.flights, "films": b.films}
+	if len(o.Examples) == 0 {
+		o.Examples = []string{"members", "flights", "films"}
+	}
 	for _, name := range o.Examples {
 		b.example = name
 		if err = b.inScratchDatabase(ctx, examples[name]); err != nil {
