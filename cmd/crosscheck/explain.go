@@ -8,7 +8,6 @@ import (
 
 	"crosscheck/internal/explain"
 	"crosscheck/internal/render"
-	"crosscheck/model"
 )
 
 func init() {
@@ -34,23 +33,10 @@ func (c *explainCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	checker, err := databases.Prepare(ctx, check, s.Secret)
+	view, err := explain.Read(ctx, databases, s, check, c.Key)
 	if err != nil {
 		return err
 	}
-	key, err := checker.ParseKey(c.Key)
-	if err != nil {
-		return err
-	}
-	places, err := s.Places(ctx, check.Name, []model.Key{key})
-	if err != nil {
-		return err
-	}
-	explanation, err := checker.Explain(ctx, key, places[key])
-	if err != nil {
-		return err
-	}
-	view := explain.New(checker, explanation)
 	if err := a.print(view, func(w io.Writer) { render.Explanation(w, view) }); err != nil || len(view.Differences) == 0 {
 		return err
 	}

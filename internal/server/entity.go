@@ -1,13 +1,9 @@
 package server
 
 import (
-	"context"
-
 	"github.com/labstack/echo/v4"
 
-	"crosscheck/internal/config"
 	"crosscheck/internal/explain"
-	"crosscheck/model"
 )
 
 // maxEntityReads keeps onlookers from taking the connections that runs need.
@@ -30,26 +26,6 @@ func (s *Server) getEntity(c echo.Context) error {
 		return err
 	}
 	defer s.reading.Release(1)
-	view, err := s.explain(ctx, check, *key)
+	view, err := explain.Read(ctx, s.engine.Databases, s.engine.Store, check, *key)
 	return reply(c, view, err)
-}
-
-func (s *Server) explain(ctx context.Context, check *config.Check, text string) (*explain.View, error) {
-	checker, err := s.engine.Databases.Prepare(ctx, check, s.engine.Store.Secret)
-	if err != nil {
-		return nil, err
-	}
-	key, err := checker.ParseKey(text)
-	if err != nil {
-		return nil, err
-	}
-	places, err := s.engine.Store.Places(ctx, check.Name, []model.Key{key})
-	if err != nil {
-		return nil, err
-	}
-	explanation, err := checker.Explain(ctx, key, places[key])
-	if err != nil {
-		return nil, err
-	}
-	return explain.New(checker, explanation), nil
 }

@@ -47,10 +47,10 @@ func customersRig(t *testing.T, data customers.Dataset, oldNew ...string) *check
 }
 
 // inProcess serves the rig's engine, without schedules.
-func inProcess(t *testing.T, rig *checktest.Rig, token string) *client {
-	s := httptest.NewServer(server.New(rig.Engine(), token, slog.New(slog.NewTextHandler(t.Output(), nil))))
+func inProcess(t *testing.T, rig *checktest.Rig) *client {
+	s := httptest.NewServer(server.New(rig.Engine(), "", slog.New(slog.NewTextHandler(t.Output(), nil))))
 	t.Cleanup(s.Close)
-	return &client{t: t, url: s.URL, token: token}
+	return &client{t: t, url: s.URL}
 }
 
 // spawn starts the binary's serve on a free port.

@@ -41,7 +41,7 @@ func notesRig(t *testing.T) *checktest.Rig {
 
 func TestAnEntityWithAnyKeyShowsSideBySide(t *testing.T) {
 	t.Parallel()
-	c := inProcess(t, notesRig(t), "")
+	c := inProcess(t, notesRig(t))
 	for _, key := range oddKeys {
 		query := url.Values{"key": {key}}.Encode()
 		assert.EqualValues(t, 1, c.post(200, "/api/checks/note/runs?wait&"+query, "").Counts.Different, key)
@@ -61,7 +61,7 @@ func TestAnEntityWithAnyKeyShowsSideBySide(t *testing.T) {
 func TestARepairCannotBeResumed(t *testing.T) {
 	t.Parallel()
 	rig := notesRig(t)
-	c := inProcess(t, rig, "")
+	c := inProcess(t, rig)
 	c.post(200, "/api/checks/note/runs?wait", "")
 	repair := rig.Run(job.Request{Check: "note", Repair: &job.Repair{}})
 	_, err := rig.Postgres.Pool.Exec(t.Context(), `UPDATE crosscheck.run SET status = 'cancelled' WHERE id = $1`, repair.ID)

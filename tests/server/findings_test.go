@@ -35,7 +35,7 @@ func (c *client) metrics() map[string]float64 {
 
 func TestFiltersCountsAndDriftAgreeWithWhatWasPlanted(t *testing.T) {
 	t.Parallel()
-	c := inProcess(t, customersRig(t, few), "")
+	c := inProcess(t, customersRig(t, few))
 	assert.Nil(t, get[report.Summary](c, customer).LastRun)
 	run := c.post(200, customer+"/runs?wait=true", "")
 	_, planted := few.Expected(nil, nil)
@@ -72,7 +72,7 @@ func TestFiltersCountsAndDriftAgreeWithWhatWasPlanted(t *testing.T) {
 func TestEveryServerReportsTheSameMetrics(t *testing.T) {
 	t.Parallel()
 	rig := customersRig(t, few, "settle: 10s", "settle: 0s\n    schedule: '@yearly'")
-	c := inProcess(t, rig, "")
+	c := inProcess(t, rig)
 	before := c.metrics()
 	for _, zero := range []string{`open_discrepancies{check="customer",kind="extra"}`, `checked_through_seconds{check="customer"}`} {
 		assert.Contains(t, before, "crosscheck_"+zero)

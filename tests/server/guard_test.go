@@ -53,7 +53,7 @@ func TestEveryRouteButTheProbesNeedsTheToken(t *testing.T) {
 
 func TestOtherSitesAreRefused(t *testing.T) {
 	t.Parallel()
-	c := inProcess(t, customersRig(t, customers.Dataset{Count: 1}), "")
+	c := inProcess(t, customersRig(t, customers.Dataset{Count: 1}))
 	guarded(t, func(method, path string) {
 		for _, headers := range [][]string{
 			{"Sec-Fetch-Site", "cross-site"},
@@ -137,7 +137,7 @@ func TestServeOutlivesItsDatabases(t *testing.T) {
 	}
 
 	rig.WriteConfig(strings.Replace(rig.CustomersConfig(), "number: phone_number", "number: phone_no", 1))
-	c = inProcess(t, rig, "")
+	c = inProcess(t, rig)
 	requireProblem(t, c.do(http.MethodPost, customer+"/runs", ""), 422, "phone_no")
 
 	rig.Engine().Store.Close()

@@ -98,7 +98,7 @@ func TestTheDocumentAndTheHandlersAgree(t *testing.T) {
 	t.Parallel()
 	rig := customersRig(t, few)
 	rig.Run(job.Request{Check: "customer"})
-	c := inProcess(t, rig, "")
+	c := inProcess(t, rig)
 
 	var served, documented []string
 	for _, route := range server.New(rig.Engine(), "", slog.Default()).Routes() {

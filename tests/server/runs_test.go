@@ -56,7 +56,7 @@ func TestATickFindsExactlyThePlantedDrift(t *testing.T) {
 
 func TestEveryWayToAskForARun(t *testing.T) {
 	t.Parallel()
-	c := inProcess(t, customersRig(t, few), "")
+	c := inProcess(t, customersRig(t, few))
 	one, two := customers.ID(1), customers.ID(2)
 	for _, ask := range []struct {
 		query, body string
@@ -97,7 +97,7 @@ const hurry = `UPDATE crosscheck.chunk SET due_at = now() WHERE due_at > now()`
 func TestJoinCancelAndResume(t *testing.T) {
 	t.Parallel()
 	rig := customersRig(t, few)
-	c := inProcess(t, rig, "")
+	c := inProcess(t, rig)
 	run := c.post(202, customer+"/runs?settle=1h", "")
 	joined := c.post(202, customer+"/runs", "")
 	assert.Equal(t, []any{run.ID, false, true}, []any{joined.ID, run.Resumed, joined.Resumed})
@@ -120,7 +120,7 @@ func TestJoinCancelAndResume(t *testing.T) {
 
 func TestTooManyRunsAreRefused(t *testing.T) {
 	t.Parallel()
-	c := inProcess(t, customersRig(t, few), "")
+	c := inProcess(t, customersRig(t, few))
 	_, findings := few.Expected(nil, nil)
 	held := func(i int) string {
 		return fmt.Sprintf(`{"keys": [%q, "other%d"], "settle": "1h"}`, findings[0].Key, i)
@@ -170,7 +170,7 @@ func TestSIGTERMLosesNoRun(t *testing.T) {
 
 func TestBadInputStartsNothing(t *testing.T) {
 	t.Parallel()
-	c := inProcess(t, customersRig(t, customers.Dataset{Count: 1}), "")
+	c := inProcess(t, customersRig(t, customers.Dataset{Count: 1}))
 	const runs = "POST " + customer + "/runs"
 	for _, bad := range []struct {
 		request, body string
