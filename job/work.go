@@ -30,7 +30,7 @@ const (
 	// fatalStrikes what is left of it is given up. A worker that dies for other
 	// reasons costs its chunks a strike too, so neither is low.
 	suspiciousStrikes = 4
-	fatalStrikes      = 7
+	fatalStrikes      = 12
 	strikeParts       = 16
 )
 

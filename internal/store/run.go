@@ -161,7 +161,9 @@ const selectRuns = `
 	         FROM worker WHERE run_id = r.id) w,
 	LATERAL (SELECT coalesce(json_agg(s ORDER BY s.name DESC), '[]') AS steps FROM (
 	             SELECT *, extract(epoch FROM coalesce(finished_at, r.finished_at, now()) - started_at) AS seconds,
-	                    (ids - paced_ids) / greatest(extract(epoch FROM now() - paced_at), 0.001) AS rate
+	                    (ids - paced_ids) / greatest(extract(epoch FROM now() - paced_at), 0.001) AS rate,
+	                    CASE r.status WHEN 'running' THEN
+	                        (SELECT extract(epoch FROM max(due_at) - now()) FROM chunk WHERE run_id = r.id AND NOT queued) END AS wait
 	             FROM step WHERE run_id = r.id) s) s `
 
 // Run returns one run, or ErrNoRun.
@@ -187,6 +189,8 @@ type stepRow struct {
 	Step
 	Expected int64   `json:"expected"`
 	Rate     float64 `json:"rate"`
+	// Wait is the seconds until the last suspects are due.
+	Wait float64 `json:"wait"`
 }
 
 func scanRun(row pgx.CollectableRow) (*Run, error) {
@@ -240,7 +244,7 @@ func progress(step stepRow, selected int64, paired float64) *Progress {
 		p.Total = max(step.Expected, step.IDs*step.Chunks/step.ChunksDone)
 	}
 	if p.Rate > 0 && p.Total > p.Done {
-		eta := math.Ceil(float64(p.Total-p.Done) / p.Rate)
+		eta := math.Ceil(max(float64(p.Total-p.Done)/p.Rate, step.Wait))
 		p.ETASeconds = &eta
 	}
 	return p

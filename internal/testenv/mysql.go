@@ -62,7 +62,7 @@ func openMySQL(t testing.TB, url string) *sql.DB {
 	connector, err := mysql.NewConnector(config)
 	mysqlServer.require(t, err)
 	db := sql.OpenDB(connector)
-	t.Cleanup(func() { assert.NoError(t, db.Close()) })
+	t.Cleanup(func() { _ = db.Close() }) // It fails if the test has restarted the server.
 	mysqlServer.require(t, db.Ping())
 	return db
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"crosscheck/examples/customers"
 	"crosscheck/internal/checktest"
@@ -47,6 +48,7 @@ type writers struct {
 
 	gate     sync.RWMutex // Read-locked from a change's first write to its last.
 	changes  atomic.Int64
+	overdue  atomic.Int64 // Writes to the target that are under way.
 	mu       sync.Mutex
 	worstLag time.Duration
 	paused   time.Duration
@@ -86,6 +88,13 @@ func (w *writers) connect() {
 	require.NoError(w.rig.T, err)
 	stores.MySQL.SetMaxIdleConns(lanes)
 	w.stores = stores
+	// A Cassandra that has just started is too slow for the writers, until it has taken some writes.
+	var warming errgroup.Group
+	warming.SetLimit(lanes)
+	for range 2000 {
+		warming.Go(func() error { return stores.DeleteTarget(context.Background(), "nobody") })
+	}
+	require.NoError(w.rig.T, warming.Wait())
 }
 
 // planted returns the drift on hot customers.
@@ -115,6 +124,8 @@ func (w *writers) start(seed uint64) (stop func()) {
 func (w *writers) write(ctx context.Context, l *lane, random *rand.Rand) {
 	const gap = time.Second * lanes / changesPerSecond
 	for due := time.Now(); nap(ctx, time.Until(due)); due = due.Add(gap) {
+		for w.overdue.Load() > 5*lanes && nap(ctx, gap) { // A backlog would lag by more than settle.
+		}
 		if time.Since(due) > time.Second { // A pause is not made up for.
 			due = time.Now()
 		}
@@ -165,6 +176,8 @@ func (w *writers) change(l *lane, i int, how habit, lag time.Duration) {
 	time.AfterFunc(lag, func() {
 		defer w.gate.RUnlock()
 		defer close(done)
+		w.overdue.Add(1)
+		defer w.overdue.Add(-1)
 		if before != nil {
 			<-before
 		}

@@ -123,6 +123,10 @@ func TestTheWaitOverlapsTheRunAndACleanRunNeverWaits(t *testing.T) {
 	rig.MySQL.Exec("UPDATE customer_info SET first_name = 'x' WHERE last_updated > '2020-01-01' AND customer_id LIKE '%00'")
 	var suspects int64
 	require.NoError(t, rig.MySQL.DB.QueryRow("SELECT COUNT(*) FROM customer_info WHERE first_name = 'x'").Scan(&suspects))
-	rig.AwaitSQL("SELECT FROM crosscheck.run WHERE id = $1 AND match = $2", rig.Start(request), clean.Counts.Match-suspects)
+	id := rig.Start(request)
+	rig.AwaitSQL("SELECT FROM crosscheck.run WHERE id = $1 AND match = $2", id, clean.Counts.Match-suspects)
+	waiting, err := rig.Engine().Store.Run(t.Context(), id)
+	require.NoError(t, err)
+	require.Greater(t, *waiting.Progress.ETASeconds, 11*3600.0, "the ETA covers the wait")
 	require.Greater(t, rig.Count("crosscheck.chunk WHERE kind = 'settle' AND done_at IS NULL"), 1, "all suspects wait at once")
 }

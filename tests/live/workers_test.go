@@ -88,7 +88,7 @@ func TestAnIDThatKillsEveryWorkerIsUnreadAlone(t *testing.T) {
 	r.Engine()
 	// Every chunk with id 17 has been lost with many workers.
 	r.Postgres.Exec(`
-		CREATE FUNCTION strike() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.strikes = 10; RETURN NEW; END $$;
+		CREATE FUNCTION strike() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.strikes = 100; RETURN NEW; END $$;
 		CREATE TRIGGER strike BEFORE INSERT ON crosscheck.chunk FOR EACH ROW
 			WHEN (position('"k":"17"' IN NEW.task) > 0) EXECUTE FUNCTION strike()`)
 	p := r.CLI(2, "run", "item", "--settle", "10ms", "--json")
