@@ -138,7 +138,14 @@ func twoDigits(b []byte) int {
 	return int(high)*10 + int(low)
 }
 
+// civilDays returns a date's days since the epoch, and whether there is such a date.
+// It counts from March of year -400, so that a leap day ends its year.
 func civilDays(year, month, day int) (int64, bool) {
-	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return t.Unix() / SecondsPerDay, month >= 1 && month <= 12 && day >= 1 && (day <= 28 || t.Day() == day)
+	if month < 1 || month > 12 || day < 1 || day > 28 && time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Day() != day {
+		return 0, false
+	}
+	const epoch = 865_565
+	months := uint32((year+400)*12 + month - 3)
+	years := months / 12
+	return int64(365*years+years/4-years/100+years/400+(153*(months%12)+2)/5) + int64(day-1-epoch), true
 }

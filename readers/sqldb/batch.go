@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"slices"
 	"sync"
 
 	"crosscheck/model"
@@ -34,7 +35,7 @@ func newBatch(tables int) *batch {
 func (b *batch) release() {
 	held := 0
 	for _, table := range b.tables {
-		held += cap(table.data)
+		held += table.capacity()
 	}
 	if held <= 2*maxBatchBytes {
 		batches.Put(b)
@@ -55,7 +56,7 @@ func (b *batch) visit(r *reader, visit func(*readers.Record)) {
 		return
 	}
 	var record readers.Record
-	for row := 1; row <= b.tables[0].rows(); row++ {
+	for row := range b.tables[0].rows() {
 		b.arena.Reset()
 		cells := b.cells(r.root, row)
 		record = readers.Record{Deleted: r.deleted(cells)}
@@ -70,7 +71,9 @@ func (r *reader) deleted(cells []model.Value) bool {
 
 // cells decodes a row, with room after it for its children.
 func (b *batch) cells(n *node, row int) []model.Value {
-	return b.tables[n.index].cells(b.arena.Values(len(n.cells) + len(n.children))[:0], row)
+	cells := b.arena.Values(len(n.cells) + len(n.children))[:len(n.cells)]
+	b.tables[n.index].values(cells, row)
+	return cells
 }
 
 // object replaces the cells that only the reader needs by the row's children.
@@ -108,9 +111,10 @@ func (b *batch) find(n *node, parent []model.Value) {
 // like no root row. Only the server knows whether those are orphans.
 func (b *batch) hasStrays(n *node) bool {
 	strays := b.tables[n.index].rows()
-	for row := 1; row <= b.tables[0].rows() && strays > 0; row++ {
-		b.arena.Reset()
-		b.find(n, b.cells(n.parent, row))
+	leading := make([]model.Value, slices.Max(n.linkAt)+1)
+	for row := 0; row < b.tables[0].rows() && strays > 0; row++ {
+		b.tables[0].values(leading, row)
+		b.find(n, leading)
 		strays -= len(b.found)
 		b.found = b.found[:0]
 	}

@@ -2,85 +2,167 @@ package sqldb
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"crosscheck/model"
 )
 
-// rowOverhead is what a buffer spends on a row besides its encoding.
-const rowOverhead = 32
-
 var linkSeed = maphash.MakeSeed()
 
-// buffer holds one table's rows, encoded, at a fraction of their size as Values.
-// It finds them by link through a hash table of its own, as a map would allocate
-// for every key. Rows are numbered from 1, so that 0 can mean none.
+// buffer holds one table's rows at a fraction of their size as Values, and with no
+// pointers for the collector to follow. It finds them by link.
+//
+// Rows that share a link mostly arrive together, and in the order of their parents.
+// So they are indexed by run, and a search first tries the run after the last one found.
 type buffer struct {
-	data []byte
-	// Row i's link is data[ends[2i-2]:ends[2i-1]], and its cells run on to ends[2i].
-	ends []int
-	// heads holds each bucket's first row, and next each row's successor.
-	heads, next []int32
+	width int
+	count int
+	cells []cell
+	data  []byte // The cells' bytes.
+	links []byte
+
+	// runs begins with an empty one, so that 0 can mean none.
+	runs []run
+	// slots is an open-addressed table of each link's first run.
+	slots []int32
+	last  int32
 }
 
-func (b *buffer) reset() { b.data, b.ends = b.data[:0], append(b.ends[:0], 0) }
+// cell is a Value that has either bytes or a time, and no items. Any other is encoded.
+type cell struct {
+	kind    model.Kind
+	prec    int8
+	storage uint8
+	small   int32 // Nanos, or the length of the bytes.
+	large   int64 // I, or the offset of the bytes.
+}
 
-func (b *buffer) rows() int { return len(b.ends) / 2 }
+const (
+	inCell = iota
+	inData
+	encoded
+)
 
-func (b *buffer) size() int { return len(b.data) + b.rows()*rowOverhead }
+// run is a stretch of rows with one link. It starts where the run before it ends.
+type run struct {
+	linkEnd, rowEnd int
+	hash            uint32
+	next            int32 // The link's next run.
+	first           bool
+}
 
-func (b *buffer) add(link, cells []model.Value) {
-	for i := range link {
-		b.data = appendLink(b.data, &link[i])
+func (b *buffer) reset() {
+	*b = buffer{cells: b.cells[:0], data: b.data[:0], links: b.links[:0], runs: append(b.runs[:0], run{}), slots: b.slots}
+}
+
+func (b *buffer) rows() int { return b.count }
+
+func (b *buffer) size() int {
+	return len(b.data) + len(b.links) + len(b.cells)*int(unsafe.Sizeof(cell{})) + len(b.runs)*int(unsafe.Sizeof(run{}))
+}
+
+func (b *buffer) capacity() int { return cap(b.data) + cap(b.cells)*int(unsafe.Sizeof(cell{})) }
+
+func (b *buffer) add(link, values []model.Value) {
+	b.width = len(values)
+	b.count++
+	for i := range values {
+		v, start := &values[i], len(b.data)
+		c := cell{kind: v.Kind, prec: v.Prec, small: v.Nanos, large: v.I}
+		if len(v.B) > 0 || len(v.Items) > 0 {
+			if v.I == 0 && len(v.Items) == 0 {
+				c.storage, b.data = inData, append(b.data, v.B...)
+			} else {
+				c.storage, b.data = encoded, model.Encode(b.data, *v)
+			}
+			c.small, c.large = int32(len(b.data)-start), int64(start)
+		}
+		b.cells = append(b.cells, c)
 	}
-	middle := len(b.data)
-	b.data = model.Encode(b.data, cells...)
-	b.ends = append(b.ends, middle, len(b.data))
+
+	start, latest := len(b.links), int32(len(b.runs)-1)
+	for i := range link {
+		b.links = appendLink(b.links, &link[i])
+	}
+	if latest > 0 && bytes.Equal(b.links[start:], b.link(latest)) {
+		b.links, b.runs[latest].rowEnd = b.links[:start], b.count
+		return
+	}
+	b.runs = append(b.runs, run{linkEnd: len(b.links), rowEnd: b.count, hash: uint32(maphash.Bytes(linkSeed, b.links[start:]))})
 }
 
 // appendLink leaves out Kind and Prec, which a derived table may change.
 func appendLink(dst []byte, v *model.Value) []byte {
-	return model.Encode(dst, model.Value{Kind: min(v.Kind, model.Text), I: v.I, Nanos: v.Nanos, B: v.B})
-}
-
-func (b *buffer) link(row int) []byte { return b.data[b.ends[2*row-2]:b.ends[2*row-1]] }
-
-func (b *buffer) encoded(row int) []byte { return b.data[b.ends[2*row-1]:b.ends[2*row]] }
-
-// cells appends a row's cells to dst. They point into the buffer.
-func (b *buffer) cells(dst []model.Value, row int) []model.Value {
-	dst, _ = model.Decode(dst, b.encoded(row)) // It decodes what add encoded.
-	return dst
-}
-
-// index chains the rows from the last, so that each chain is in the server's order.
-func (b *buffer) index() {
-	b.heads = zeroed(b.heads, 1<<bits.Len(uint(b.rows())))
-	b.next = zeroed(b.next, b.rows()+1)
-	for row := b.rows(); row > 0; row-- {
-		head := b.bucket(b.link(row))
-		b.next[row], *head = *head, int32(row)
+	switch {
+	case v.Kind == model.Null:
+		return append(dst, 0)
+	case len(v.B) > 0 && v.Kind != model.Int:
+		return append(binary.LittleEndian.AppendUint32(append(dst, 1), uint32(len(v.B))), v.B...)
+	default:
+		return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(append(dst, 2), uint64(v.I)), uint32(v.Nanos))
 	}
 }
 
-func (b *buffer) bucket(link []byte) *int32 {
-	return &b.heads[maphash.Bytes(linkSeed, link)&uint64(len(b.heads)-1)]
+func (b *buffer) link(r int32) []byte { return b.links[b.runs[r-1].linkEnd:b.runs[r].linkEnd] }
+
+// values fills dst with a row's leading cells. They point into the buffer.
+func (b *buffer) values(dst []model.Value, row int) {
+	for i, c := range b.cells[row*b.width:][:len(dst)] {
+		switch c.storage {
+		case inCell:
+			dst[i] = model.Value{Kind: c.kind, Prec: c.prec, Nanos: c.small, I: c.large}
+		case inData:
+			dst[i] = model.Value{Kind: c.kind, Prec: c.prec, B: b.data[c.large:][:c.small:c.small]}
+		default:
+			_, _ = model.Decode(dst[i:i], b.data[c.large:][:c.small]) // It decodes what add encoded.
+		}
+	}
+}
+
+// index chains the runs from the last, so that each link's rows stay in the server's order.
+func (b *buffer) index() {
+	size := 2 << bits.Len(uint(len(b.runs)))
+	b.slots = slices.Grow(b.slots[:0], size)[:size]
+	clear(b.slots)
+	for r := int32(len(b.runs) - 1); r > 0; r-- {
+		slot := b.slot(b.link(r), b.runs[r].hash)
+		b.runs[*slot].first = false
+		b.runs[r].next, b.runs[r].first, *slot = *slot, true, r
+	}
+}
+
+// slot returns the slot that holds a link's first run, or else a free one.
+func (b *buffer) slot(link []byte, hash uint32) *int32 {
+	for at := int(hash); ; at++ {
+		slot := &b.slots[at&(len(b.slots)-1)]
+		if *slot == 0 || b.runs[*slot].hash == hash && bytes.Equal(b.link(*slot), link) {
+			return slot
+		}
+	}
 }
 
 // find appends to dst the rows that have a link.
 func (b *buffer) find(dst []int, link []byte) []int {
-	for row := int(*b.bucket(link)); row != 0; row = int(b.next[row]) {
-		if bytes.Equal(b.link(row), link) {
+	r := b.last%max(1, int32(len(b.runs)-1)) + 1
+	if int(r) == len(b.runs) || !b.runs[r].first || !bytes.Equal(b.link(r), link) {
+		if r = *b.slot(link, uint32(maphash.Bytes(linkSeed, link))); r == 0 {
+			return dst
+		}
+	}
+	b.last = r
+	return b.chain(dst, r)
+}
+
+// chain appends to dst the rows of a run, and of its link's later runs.
+func (b *buffer) chain(dst []int, r int32) []int {
+	for ; r != 0; r = b.runs[r].next {
+		for row := b.runs[r-1].rowEnd; row < b.runs[r].rowEnd; row++ {
 			dst = append(dst, row)
 		}
 	}
 	return dst
-}
-
-func zeroed(s []int32, n int) []int32 {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }

@@ -1,7 +1,6 @@
 package sqldb
 
 import (
-	"bytes"
 	"slices"
 
 	"crosscheck/model"
@@ -11,19 +10,13 @@ import (
 // visitGroups builds one record of the root rows that share an address.
 func (b *batch) visitGroups(r *reader, visit func(*readers.Record)) {
 	root := b.tables[0]
-	visited := make([]bool, root.rows()+1)
 	var members []int
 	var record readers.Record
-	for first := 1; first <= root.rows(); first++ {
-		if visited[first] {
+	for i := range root.runs {
+		if !root.runs[i].first {
 			continue
 		}
-		members = root.find(members[:0], root.link(first))
-		for _, row := range members {
-			visited[row] = true
-		}
-		// The server's order differs from one query to the next.
-		slices.SortFunc(members, func(x, y int) int { return bytes.Compare(root.encoded(x), root.encoded(y)) })
+		members = root.chain(members[:0], int32(i))
 		b.arena.Reset()
 		record = b.group(r, members)
 		visit(&record)
@@ -42,6 +35,8 @@ func (b *batch) group(r *reader, members []int) readers.Record {
 			rows = append(rows, b.object(r.root, cells))
 		}
 	}
+	// The server's order differs from one query to the next.
+	slices.SortFunc(rows, func(x, y model.Value) int { return order(x.Items, y.Items) })
 	items := b.arena.Values(len(rows[0].Items) + 1)
 	items[copy(items, rows[0].Items)] = model.Value{Kind: model.List, Items: rows}
 	return readers.Record{Row: model.Value{Kind: model.Object, Items: items}, Deleted: deleted}
