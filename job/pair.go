@@ -34,7 +34,7 @@ func (w *work) pair(ctx context.Context, t task) error {
 	}
 	selected := packer{store.Pack{Buckets: spent.Buckets, Bucket: spent.First, Role: store.Selected}}
 	var suspects []suspect
-	for _, m := range w.sample(meet(packs), spent) {
+	for _, m := range w.sample(meet(packs, spent), spent) {
 		outcome := w.foresee(&m)
 		if outcome == Outside {
 			continue
@@ -64,14 +64,14 @@ func (w *work) pair(ctx context.Context, t task) error {
 }
 
 // meet gathers the entries of each id. The packs come sorted by bucket.
-func meet(packs []store.Pack) []meeting {
+func meet(packs []store.Pack, r store.PackRange) []meeting {
 	var perRole [store.NumberOfRoles]int
 	for i := range packs {
 		perRole[packs[i].Role] += packs[i].IDs
 	}
 	most := slices.Max(perRole[:])
 	meetings := make([]meeting, 0, most+most/16)
-	index := map[model.Key]int32{}
+	index := make(map[model.Key]int32, most/(r.Last-r.First+1))
 	for i := range packs {
 		pack := &packs[i]
 		if i > 0 && pack.Bucket != packs[i-1].Bucket {

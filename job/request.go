@@ -31,6 +31,8 @@ type Request struct {
 	Settle string
 	// StartedBy is recorded with the run.
 	StartedBy string
+	// Prepared, if set, sees the check once it is held against its databases.
+	Prepared func(*Checker)
 	// Repair is nil for a run that only checks. A repair takes no window and no sample.
 	Repair *Repair
 }

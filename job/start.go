@@ -23,6 +23,9 @@ func (e *Engine) Start(ctx context.Context, request Request) (*store.Run, error)
 	if err != nil {
 		return nil, err
 	}
+	if request.Prepared != nil {
+		request.Prepared(checker)
+	}
 	return e.start(ctx, checker, o)
 }
 

@@ -4,15 +4,9 @@ import (
 	"context"
 	"io"
 
-	"github.com/alecthomas/kong"
-
 	"crosscheck/internal/explain"
 	"crosscheck/internal/render"
 )
-
-func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("explain", "Show one entity on both sides, and what differs.", "", &explainCommand{}))
-}
 
 type explainCommand struct {
 	Check string `arg:"" help:"The check's name in the config."`

@@ -10,17 +10,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize"
 
 	"crosscheck/internal/render"
 	"crosscheck/internal/report"
 	"crosscheck/internal/rolling"
 )
-
-func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("export", "Write the open discrepancies, their keys, or the source's entities.", "", &exportCommand{}))
-}
 
 type exportCommand struct {
 	Check    string        `arg:"" help:"The check's name in the config."`

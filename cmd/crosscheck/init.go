@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/alecthomas/kong"
 	"github.com/natefinch/atomic"
 
 	"crosscheck/internal/config"
@@ -20,10 +19,6 @@ import (
 	"crosscheck/internal/render"
 	"crosscheck/job"
 )
-
-func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("init", "Read both schemas, and write a config.", "", &initCommand{}))
-}
 
 const toStdout = "-"
 

@@ -29,23 +29,28 @@ type cli struct {
 	JSON    bool             `help:"Print results as JSON."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Run    runCommand    `cmd:"" help:"Run or resume a check, and wait for it."`
-	Worker workerCommand `cmd:"" help:"Only work on the chunks of runs."`
-	Status statusCommand `cmd:"" help:"Show a run, or the latest runs."`
-	Cancel cancelCommand `cmd:"" help:"Stop a run, wherever it is running."`
+	Init     initCommand     `cmd:"" help:"Read both schemas, and write a config."`
+	Validate validateCommand `cmd:"" help:"Hold the config against the live schemas."`
+	Run      runCommand      `cmd:"" help:"Run or resume a check, and wait for it."`
+	Serve    serveCommand    `cmd:"" help:"Serve REST and the web page, follow the schedules, and work on runs."`
+	Worker   workerCommand   `cmd:"" help:"Only work on the chunks of runs."`
+	Status   statusCommand   `cmd:"" help:"Show a run, or the latest runs."`
+	Cancel   cancelCommand   `cmd:"" help:"Stop a run, wherever it is running."`
+	Report   reportCommand   `cmd:"" help:"Show what differs, in which field, and since when."`
+	Explain  explainCommand  `cmd:"" help:"Show one entity on both sides, and what differs."`
+	Export   exportCommand   `cmd:"" help:"Write the open discrepancies, their keys, or the source's entities."`
+	Repair   repairCommand   `cmd:"" help:"Make the target match the source. Without --apply, show the plan."`
 }
-
-var moreCommands []kong.Option
 
 func main() {
 	var c cli
-	parser := kong.Must(&c, append(moreCommands,
+	parser := kong.Must(&c,
 		kong.Name("crosscheck"),
 		kong.Description("Tells whether two databases hold the same data.\n\n"+
 			"Exit codes: 0, nothing differs; 1, discrepancies; 2, failed, unread ids or bad input."),
 		kong.Vars{"version": version()},
 		kong.WithHyphenPrefixedParameters(true), // --from -2h
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))...)
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
 	args := os.Args[1:]
 	if len(args) == 0 {
 		_, _ = parser.Parse([]string{"--help"}) // It prints, and exits.
@@ -68,6 +73,7 @@ func execute(command *kong.Context, c *cli) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal kills.
+	go boundHeap(ctx)
 	a := newApp(c.Config, c.JSON)
 	defer a.close()
 	command.BindTo(ctx, (*context.Context)(nil))

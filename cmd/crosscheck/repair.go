@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/alecthomas/kong"
-
 	"crosscheck/internal/render"
 	"crosscheck/internal/store"
 	"crosscheck/job"
@@ -17,11 +15,6 @@ const (
 	// maxListed bounds the refusals and failures that are printed. The store has them all.
 	maxListed = 10_000
 )
-
-func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("repair",
-		"Make the target match the source for the open discrepancies. Without --apply, show the plan.", "", &repairCommand{}))
-}
 
 type repairCommand struct {
 	Check      string   `arg:"" help:"The check's name in the config."`

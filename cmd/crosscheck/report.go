@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"crosscheck/internal/config"
 	"crosscheck/internal/mapping"
 	"crosscheck/internal/render"
@@ -17,10 +15,6 @@ import (
 	"crosscheck/internal/when"
 	"crosscheck/model"
 )
-
-func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("report", "Show what differs, in which field, and since when.", "", &reportCommand{}))
-}
 
 // findingFlags choose among a check's discrepancies.
 type findingFlags struct {

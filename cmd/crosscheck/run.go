@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"crosscheck/internal/advise"
 	"crosscheck/internal/render"
 	"crosscheck/internal/report"
 	"crosscheck/internal/store"
@@ -114,6 +115,10 @@ func (a *app) run(ctx context.Context, request job.Request, resume int64) (*stor
 			return nil, err
 		}
 		databases.Connect(ctx, check)
+		request.Prepared = func(checker *job.Checker) {
+			warnings, _ := advise.Warnings(ctx, databases, checker, advise.Schemas) // Those take no query.
+			render.Warnings(os.Stderr, warnings)
+		}
 	}
 	engine, err := a.engine(ctx)
 	if err != nil {

@@ -6,14 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/alecthomas/kong"
-
 	"crosscheck/internal/server"
 )
-
-func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("serve", "Serve REST and the web page, follow the schedules, and work on runs.", "", &serveCommand{}))
-}
 
 type serveCommand struct {
 	Listen string `help:"The address to listen on. Any but loopback needs a token in CROSSCHECK_TOKEN." default:"127.0.0.1:8080" placeholder:"ADDR"`

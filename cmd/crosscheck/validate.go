@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/alecthomas/kong"
 	"github.com/dustin/go-humanize/english"
 
 	"crosscheck/internal/advise"
@@ -16,10 +15,6 @@ import (
 	"crosscheck/internal/render"
 	"crosscheck/job"
 )
-
-func init() {
-	moreCommands = append(moreCommands, kong.DynamicCommand("validate", "Hold the config against the live schemas.", "", &validateCommand{}))
-}
 
 type validateCommand struct {
 	Check string `arg:"" optional:"" help:"Hold only this check against its databases."`
