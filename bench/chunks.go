@@ -110,12 +110,10 @@ func carry(ctx context.Context, s *store.Store, run int64, result store.Result) 
 	defer stop(nil)
 	nudged := make(chan struct{}, 1)
 	stopped, err := s.Consume(ctx, run, [store.Lanes]int{slotsPerLane, slotsPerLane}, func(ctx context.Context, _, chunk int64) error {
-		if err := commitLink(ctx, s, chunk, result); err != nil {
+		if pending, err := commitLink(ctx, s, chunk, result); err != nil {
 			stop(err)
-		}
-		select {
-		case nudged <- struct{}{}:
-		default:
+		} else if pending == 0 {
+			nudged <- struct{}{}
 		}
 		return nil
 	})
@@ -137,16 +135,15 @@ func carry(ctx context.Context, s *store.Store, run int64, result store.Result) 
 	}
 }
 
-func commitLink(ctx context.Context, s *store.Store, chunk int64, result store.Result) error {
+func commitLink(ctx context.Context, s *store.Store, chunk int64, result store.Result) (pending int64, err error) {
 	claim, err := s.Claim(ctx, chunk)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if following, _ := strconv.Atoi(string(claim.Task)); following > 0 {
 		result.Next = []store.Chunk{link(int(chunk), following-1)}
 	}
-	_, err = s.Commit(ctx, chunksCheck, claim, &result)
-	return err
+	return s.Commit(ctx, chunksCheck, claim, &result)
 }
 
 func allDone(ctx context.Context, s *store.Store, id int64, chunks int) error {

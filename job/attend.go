@@ -189,7 +189,7 @@ func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *syn
 		switch {
 		case err == nil:
 			if failingSince = (time.Time{}); outlook.Due != nil {
-				wait = min(wait, *outlook.Due)
+				wait = min(wait, max(*outlook.Due, time.Millisecond))
 			}
 		case store.Refused(err):
 			return storeError(err)

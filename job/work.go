@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -185,7 +186,7 @@ func (w *work) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if pending == 0 || len(r.Next) > 0 {
+	if pending == 0 || slices.ContainsFunc(r.Next, func(c store.Chunk) bool { return c.Delay > 0 }) {
 		w.nudge()
 	}
 	if w.trouble != "" {

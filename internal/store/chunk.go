@@ -123,6 +123,9 @@ func (s *Store) Commit(ctx context.Context, check string, claim *Claim, r *Resul
 		c.Selected, c.Match, c.Absent, c.Different, c.Missing, c.Extra, c.Invalid, c.InFlight, c.Unread, r.UnreadRanges,
 		u.SourceQueries, u.SourceRows, u.TargetQueries, u.TargetRows, r.Stored+c.Ended(), claim.ID, MaxUnread,
 	).QueryRow(func(row pgx.Row) error { return row.Scan(&pending, nil, nil) })
+	if len(r.Next) > 0 {
+		queueDispatch(batch, claim.Run)
+	}
 
 	switch err = s.Pool.SendBatch(ctx, batch).Close(); sqlState(err) {
 	case stateFenced:

@@ -22,16 +22,6 @@ const jobTimeout = 30 * time.Minute
 
 var silent = slog.New(slog.DiscardHandler)
 
-func riverConfig() *river.Config {
-	return &river.Config{
-		Schema: Schema, Logger: silent, MaxAttempts: math.MaxInt16, JobTimeout: jobTimeout,
-		// River drops the notice of a job that follows another within the cooldown.
-		FetchCooldown: time.Millisecond, FetchPollInterval: 50 * time.Millisecond,
-		// Its leader's timers are too slow to be of use: see Takeover and Advance.
-		LeaderElectionDisabled: true,
-	}
-}
-
 // chunkJob is River's job for a chunk.
 type chunkJob struct {
 	Chunk int64 `json:"chunk"`
@@ -67,8 +57,14 @@ func queueNames(run int64) []string {
 // Consume works on a run's chunks, so many at a time in each lane, until ctx ends.
 // The channel closes once the chunks in hand are given back.
 func (s *Store) Consume(ctx context.Context, run int64, slots [Lanes]int, work Work) (stopped <-chan struct{}, err error) {
-	cfg := riverConfig()
-	cfg.ID, cfg.Workers, cfg.Queues = s.Worker, river.NewWorkers(), map[string]river.QueueConfig{}
+	cfg := &river.Config{
+		ID: s.Worker, Schema: Schema, Logger: silent, JobTimeout: jobTimeout,
+		Workers: river.NewWorkers(), Queues: map[string]river.QueueConfig{},
+		// A notice wakes it for each new job. The poll is for retries, and notices that are lost.
+		FetchCooldown: time.Millisecond, FetchPollInterval: 200 * time.Millisecond,
+		// Its leader's timers are too slow to be of use: see Takeover and Advance.
+		LeaderElectionDisabled: true,
+	}
 	for lane, name := range queueNames(run) {
 		if slots[lane] > 0 {
 			cfg.Queues[name] = river.QueueConfig{MaxWorkers: slots[lane]}
@@ -85,26 +81,23 @@ func (s *Store) Consume(ctx context.Context, run int64, slots [Lanes]int, work W
 	return client.Stopped(), nil
 }
 
-// queueDispatch marks the chunks that are due as queued, and collects their jobs.
-func queueDispatch(batch *pgx.Batch, run int64, jobs *[]river.InsertManyParams) {
-	names := queueNames(run)
+// queueDispatch hands the chunks that are due to River, and wakes its consumers.
+//
+// It writes the jobs and the notice that River's own InsertMany would. That takes five
+// round trips and a transaction held open across them, and this takes none of its own.
+func queueDispatch(batch *pgx.Batch, run int64) {
 	batch.Queue(`
 		WITH due AS (
-			UPDATE chunk SET queued = true WHERE run_id = $1 AND NOT queued AND due_at <= now()
-			AND EXISTS (SELECT FROM run WHERE id = $1 AND status = 'running')
-			RETURNING id, lane, priority
-		) SELECT * FROM due ORDER BY id`, run,
-	).Query(func(rows pgx.Rows) error {
-		var id int64
-		var lane, priority int
-		_, err := pgx.ForEachRow(rows, []any{&id, &lane, &priority}, func() error {
-			*jobs = append(*jobs, river.InsertManyParams{Args: chunkJob{id}, InsertOpts: &river.InsertOpts{
-				Queue: names[lane], Priority: priority,
-			}})
-			return nil
-		})
-		return err
-	})
+			UPDATE chunk SET queued = true WHERE id = ANY (ARRAY(
+				SELECT id FROM chunk WHERE run_id = (SELECT id FROM run WHERE id = (SELECT `+runOrNew+`) AND status = 'running')
+				AND NOT queued AND due_at <= now() FOR UPDATE SKIP LOCKED))
+			RETURNING id, priority, format('run-%s-%s', run_id, lane) AS queue
+		), jobs AS (
+			INSERT INTO river_job (kind, args, queue, priority, max_attempts)
+			SELECT $2, jsonb_build_object('chunk', id), queue, priority, $3 FROM due ORDER BY id
+		)
+		SELECT pg_notify('`+Schema+`.river_insert', json_build_object('queue', queue)::text) FROM due GROUP BY queue`,
+		run, chunkJob{}.Kind(), math.MaxInt16)
 }
 
 // queueDropJobs removes River's rows for a run that has stopped.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"crosscheck/compare"
 	"crosscheck/model"
@@ -32,6 +33,22 @@ func (o RepairOrder) Flags() (flags string) {
 
 func orderOf(request string) RepairOrder {
 	return RepairOrder{Apply: strings.Contains(request, "--apply"), Delete: strings.Contains(request, "--delete")}
+}
+
+// Rival returns the running repair of a check, if err says that it keeps another from
+// starting or resuming. It returns nil for any other error.
+func (s *Store) Rival(ctx context.Context, check string, err error) *Run {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.ConstraintName != "one_repair_writes" {
+		return nil
+	}
+	var id int64
+	if s.Pool.QueryRow(ctx, `
+		SELECT id FROM run WHERE check_name = $1 AND mode = 'repair' AND request LIKE '%--apply%'
+		ORDER BY finished_at DESC NULLS FIRST LIMIT 1`, check).Scan(&id) != nil { // It may just have ended.
+		return nil
+	}
+	rival, _ := s.Run(ctx, id) // Without it, the caller reports err as it is.
+	return rival
 }
 
 // RepairSummary is the part of a Run that only a repair has.

@@ -128,6 +128,7 @@ func queueCreate(batch *pgx.Batch, d *Draft, note string, id *int64) {
 		newRun, len(d.Chunks), countIDs(d.Packs), d.Expected)
 	queueChunks(batch, newRun, d.Chunks)
 	queuePacks(batch, newRun, d.Packs)
+	queueDispatch(batch, newRun)
 }
 
 // runOrNew is the run $1 or, if that is newRun, the one that the transaction created.

@@ -13,11 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 )
 
 const (
@@ -40,7 +37,6 @@ type Store struct {
 
 	// pulse stays free when all of Pool waits for a lock that a frozen worker holds.
 	pulse *pgxpool.Pool
-	jobs  *river.Client[pgx.Tx] // Only inserts.
 }
 
 // Open connects to Postgres, and brings the schema up to date.
@@ -78,10 +74,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		s.Pool.Close()
 		return nil, fmt.Errorf("store: %w", err)
 	}
-	if err = s.migrate(ctx); err == nil {
-		s.jobs, err = river.NewClient(riverpgxv5.New(s.Pool), riverConfig())
-	}
-	if err != nil {
+	if err := s.migrate(ctx); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("store at %s:%d: %s", cfg.ConnConfig.Host, cfg.ConnConfig.Port, Cause(err))
 	}
