@@ -54,6 +54,15 @@ func (r Request) Resumes(run *store.Run) error {
 	}
 }
 
+// unlessRival returns the error of starting or resuming a run, reworded if another repair is in its way.
+func (e *Engine) unlessRival(ctx context.Context, check string, err error) error {
+	if rival := e.Store.Rival(ctx, check, err); rival != nil {
+		return badRequest("run %d is already repairing %s; finish it with: %s, or stop it with: crosscheck cancel %[1]d",
+			rival.ID, check, rival.ResumeCommand())
+	}
+	return err
+}
+
 // repairer is the part of a plan that only a repair has, with the means to carry it out.
 type repairer struct {
 	store.RepairOrder

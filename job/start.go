@@ -46,7 +46,7 @@ func (e *Engine) start(ctx context.Context, c *Checker, o *order) (*store.Run, e
 	}
 	id, resumed, err := e.Store.Start(ctx, d)
 	if err != nil {
-		return nil, storeError(err)
+		return nil, e.unlessRival(ctx, d.Check, storeError(err))
 	}
 	if resumed {
 		// The definition is the same, but the seed and the settle time are the run's own.
@@ -82,7 +82,7 @@ func (e *Engine) Resume(ctx context.Context, check string, id int64) (*store.Run
 		checker, err = e.prepare(ctx, p)
 	}
 	if err == nil {
-		err = e.Store.Resume(ctx, id)
+		err = e.unlessRival(ctx, run.Check, e.Store.Resume(ctx, id))
 	}
 	if errors.Is(err, store.ErrTooOld) || errors.Is(err, errElsewhere) {
 		return nil, badRequest("run %d cannot be resumed: %v", id, err)

@@ -11,6 +11,10 @@ ALTER TABLE crosscheck.run
     ADD not_repaired bigint NOT NULL DEFAULT 0,
     ADD refused      bigint NOT NULL DEFAULT 0;
 
+-- Two repairs of one check would make each write twice, and so double Cassandra's lists.
+CREATE UNIQUE INDEX one_repair_writes ON crosscheck.run (check_name)
+WHERE status = 'running' AND mode = 'repair' AND request LIKE '%--apply%';
+
 -- The audit trail, a batch of writes to a row: a row for each would cost more than the writes.
 -- A batch is committed before its first write, and gets its outcomes with its chunk's commit.
 CREATE TABLE crosscheck.repair_batch (

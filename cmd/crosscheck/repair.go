@@ -22,7 +22,7 @@ type repairCommand struct {
 	Delete     bool     `help:"Also delete extra rows, and replace documents that cannot be read."`
 	MaxDeletes *int64   `help:"Let --delete destroy up to this many rows. By default, the larger of 100 and 1% of the target." placeholder:"N"`
 	Key        []string `help:"Repair only this key; repeatable. A composite key is a JSON array." sep:"none" placeholder:"KEY"`
-	Keys       string   `help:"Repair only the keys in this file, one a line; - is standard input." placeholder:"FILE"`
+	Keys       *string  `help:"Repair only the keys in this file, one a line; - is standard input." placeholder:"FILE"`
 	Settle     string   `help:"How long a difference must last to be repaired; overrides the config." placeholder:"DURATION"`
 	Resume     int64    `help:"Resume this repair. Give --apply and --delete as it had them." placeholder:"RUN"`
 }
@@ -38,7 +38,13 @@ func (c *repairCommand) Run(ctx context.Context, a *app) error {
 	if c.Resume != 0 && c.MaxDeletes != nil {
 		return errors.New("--resume keeps the run's own cap; leave out --max-deletes")
 	}
-	request, err := (&selection{Check: c.Check, Key: c.Key, Keys: c.Keys, Settle: c.Settle, Resume: c.Resume}).request()
+	chosen := selection{Check: c.Check, Key: c.Key, Settle: c.Settle, Resume: c.Resume}
+	if c.Keys != nil {
+		if chosen.Keys = *c.Keys; chosen.Keys == "" { // Most likely an unset shell variable.
+			return errors.New("--keys is empty; leave it out to repair every open discrepancy")
+		}
+	}
+	request, err := chosen.request()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package repair_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"syscall"
@@ -136,4 +137,39 @@ func TestRacingInsertsDoNotDoubleARow(t *testing.T) {
 		require.NoError(t, workers.Wait())
 	}
 	assert.Equal(t, "2000", b.text(`SELECT count(*)::text FROM dst`))
+}
+
+func TestOneRepairOfACheckWritesAtATime(t *testing.T) {
+	b := onPostgres(t, driftedPeople, peopleCheck)
+	b.sweep()
+	start := func(order store.RepairOrder) (*store.Run, error) {
+		request := b.request(order)
+		request.Settle = "1h"
+		return b.Engine().Start(t.Context(), request)
+	}
+	stopped, err := start(destroy)
+	require.NoError(t, err)
+	_, err = b.Engine().Store.Stop(t.Context(), stopped.ID, store.Failed, "by the test")
+	require.NoError(t, err)
+	request := b.request(apply)
+	request.Keys, request.Settle = []string{"2"}, "1h"
+	running, err := b.Engine().Start(t.Context(), request)
+	require.NoError(t, err)
+
+	refusal := fmt.Sprintf("run %d is already repairing c; finish it with: crosscheck repair c --apply --resume %[1]d", running.ID)
+	assert.Contains(t, b.CLI(2, "repair", "c", "--apply").Stderr.String(), refusal, "a new run")
+	_, err = start(destroy)
+	require.ErrorContains(t, err, refusal, "a run resumed by its request")
+	_, err = b.Engine().Resume(t.Context(), "c", stopped.ID)
+	require.ErrorContains(t, err, refusal, "a run resumed by its id")
+
+	joined, err := b.Engine().Start(t.Context(), request)
+	require.NoError(t, err)
+	assert.Equal(t, running.ID, joined.ID)
+	_, err = start(planOnly)
+	require.NoError(t, err)
+	_, err = b.Engine().Store.Stop(t.Context(), running.ID, store.Cancelled, "")
+	require.NoError(t, err)
+	_, err = b.Engine().Resume(t.Context(), "c", stopped.ID)
+	require.NoError(t, err)
 }

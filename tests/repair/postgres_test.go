@@ -60,6 +60,7 @@ func TestKeysNarrowARepair(t *testing.T) {
 	b := onPostgres(t, driftedPeople, peopleCheck)
 	b.sweep()
 	b.Postgres.Exec(`UPDATE src SET name = 'not reported yet' WHERE id = 1`)
+	assert.Contains(t, b.CLI(2, "repair", "c", "--apply", "--keys", "").Stderr.String(), "--keys is empty")
 	request := b.request(apply)
 	request.Keys = []string{"1", "3"}
 	assert.Equal(t, store.RepairCounts{Inserts: 1, Repaired: 1}, b.counted(b.Run(request)))
