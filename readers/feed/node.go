@@ -91,14 +91,20 @@ func (n *Node) Find(path []string) *Node {
 // Broken is what a path finds in a scalar that is not a JSON document.
 var Broken = &Node{Kind: Object}
 
+// NoItems is what a path finds beyond an empty Array. It says nothing of whether the path is right.
+var NoItems = &Node{Kind: Array}
+
 func (n *Node) findInEach(path []string) *Node {
+	if len(n.Kids) == 0 {
+		return NoItems
+	}
 	all := &Node{Kind: Array}
 	for i := range n.Kids {
 		if found := n.Kids[i].Find(path); found != nil {
 			all.Kids = append(all.Kids, *found)
 		}
 	}
-	if len(all.Kids) == 0 && len(n.Kids) > 0 {
+	if len(all.Kids) == 0 {
 		return nil
 	}
 	return all

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +34,7 @@ func (Listing) Digest(context.Context) ([]byte, error) { return nil, nil }
 func (l Listing) Read(ctx context.Context, _ []string, visit func(*feed.Record) error) ([]byte, error) {
 	c := newClient(l.connection)
 	defer c.close()
-	p := &pager{client: c, Feed: l.Feed, seen: map[[sha256.Size]byte]bool{}, total: -1}
+	p := &pager{client: c, Feed: l.Feed, seen: map[[sha256.Size]byte]bool{}, total: -1, lastPage: -1}
 	p.next = p.counted()
 	lookups, sum := newLookups(c, l.Feed, l.connection.MaxConnections), sha256.New()
 	var spelled []byte
@@ -71,7 +70,8 @@ type pager struct {
 	*config.Feed
 	next           *url.URL // Nil after the last page.
 	pages, records int
-	total          int // As the server last gave it, or -1.
+	// total and lastPage are the counts as the server last gave them, or -1.
+	total, lastPage int
 	// seen holds the digests of the pages and URLs so far.
 	seen map[[sha256.Size]byte]bool
 }
@@ -109,23 +109,36 @@ func (p *pager) repeats(content []byte) bool {
 }
 
 // advance finds the page that follows one with so many records.
-func (p *pager) advance(page *answer, records int) (err error) {
-	if p.total, err = count(page, p.Paging.Total); err != nil {
-		return err
-	}
-	pages, err := count(page, p.Paging.Pages)
+func (p *pager) advance(page *answer, records int) error {
+	total, err := count(page, p.Paging.Total)
 	if err != nil {
 		return err
 	}
+	lastPage, err := count(page, p.Paging.Pages)
+	if err != nil {
+		return err
+	}
+	if records == 0 { // A server that fails may answer with no records and counts of zero.
+		total, lastPage = max(total, p.total), max(lastPage, p.lastPage)
+	}
+	p.total, p.lastPage = total, lastPage
 	if p.Paging.Page == "" && p.Paging.Offset == "" {
 		p.next, err = p.linked(page)
-	} else if p.next = p.counted(); records == 0 || p.pages == pages || 0 <= p.total && p.total <= p.records {
+	} else if p.next = p.counted(); records == 0 || p.pages == lastPage || 0 <= total && total <= p.records {
 		p.next = nil
 	}
-	if err == nil && p.next == nil && p.pages < pages {
-		return fmt.Errorf("the listing broke off before its page %d", pages)
+	switch {
+	case err != nil || p.next != nil:
+		return err
+	case p.pages < lastPage:
+		return fmt.Errorf("the listing broke off before its page %d", lastPage)
+	case p.pages == lastPage && p.Paging.Page != "" && records == 0 && p.records > 0:
+		return errors.New("the listing's last page is empty; if its pages count from 0, set first: 0")
+	case total < 0 && p.promisesMore(page):
+		return errors.New("the answer speaks of more pages, but paging does not lead to them; set paging.next, page or offset")
+	default:
+		return nil
 	}
-	return err
 }
 
 // counted returns the URL of the page after those that were read, by number or offset.
@@ -152,8 +165,6 @@ func (p *pager) with(parameter, value string) *url.URL {
 func (p *pager) linked(page *answer) (*url.URL, error) {
 	next := p.pointer(page)
 	switch {
-	case next == nil && p.pages == 1 && p.total < 0 && p.hintsAtMore(&page.Node):
-		return nil, errors.New("the answer speaks of more pages, but paging does not lead to them; set paging.next, page or offset")
 	case next == nil:
 		return nil, nil
 	case next.Kind == feed.Object || next.Kind == feed.Array:
@@ -180,15 +191,6 @@ func (p *pager) pointer(page *answer) *feed.Node {
 		}
 	}
 	return nil
-}
-
-var pagingWord = regexp.MustCompile(`(?i)next|has_?more|total_?pages`)
-
-// hintsAtMore keeps a forgotten or misspelled paging from passing one page off as all.
-func (p *pager) hintsAtMore(n *feed.Node) bool {
-	return n.Kind == feed.Object && slices.ContainsFunc(n.Kids, func(kid feed.Node) bool {
-		return p.hintsAtMore(&kid) || pagingWord.MatchString(kid.Name) && !slices.Contains([]string{"", "false", "0", "1"}, kid.Text)
-	})
 }
 
 // count returns the number at a path, or -1 if the path is empty.

@@ -109,7 +109,9 @@ func (c *column) appendChanged(dst []byte, text string) ([]byte, error) {
 
 func (p *part) find(from *feed.Node) *feed.Node {
 	n := from.Find(p.path)
-	p.looked, p.found = true, p.found || n != nil
+	if n != feed.NoItems {
+		p.looked, p.found = true, p.found || n != nil
+	}
 	return n
 }
 

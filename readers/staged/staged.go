@@ -28,7 +28,7 @@ import (
 
 const (
 	// version goes into every name. It rises when the same input would be staged otherwise.
-	version = 1
+	version = 2
 
 	maxConnections = 8
 	flushSize      = 60 << 10

@@ -219,3 +219,16 @@ func TestAReportUserCannotReadACopy(t *testing.T) {
 	require.NoError(t, err)
 	assert.Zero(t, visible())
 }
+
+func TestAnEmptyListDoesNotHideASlipInAPath(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Postgres.Exec(`CREATE TABLE t (id int, names text[]); INSERT INTO t VALUES (1, '{Ann}'), (2, '{}')`)
+	r.write("f.jsonl", `{"id": 1, "cast": [{"name": "Ann"}]} {"id": 2, "cast": []}`)
+	const check = `model: {key: {id: int}, fields: {names: {type: list, of: text}}}, target: {connection: pg, table: t}, source: {file: f.jsonl, map: `
+	r.configure(check + `{names: cast.title}}`)
+	_, err := r.Try(job.Request{Check: "c"})
+	require.ErrorContains(t, err, `has "cast.title"`)
+	r.configure(check + `{names: cast.name}}`)
+	assert.Equal(t, store.Counts{Selected: 2, Match: 2}, r.Run(job.Request{Check: "c"}).Counts)
+}

@@ -94,10 +94,20 @@ func TestAListingThatGoesWrongIsAnError(t *testing.T) {
 		case path == "later":
 			w.Header().Set("Retry-After", "86400")
 			w.WriteHeader(http.StatusTooManyRequests)
+		case path == "offsets":
+			fmt.Fprintf(w, `{"data": %s, "total": 5, "limit": 2, "offset": 0}`, items(0))
+		case path == "cursors":
+			fmt.Fprintf(w, `{"data": %s, "meta": {"cursor": "abc"}}`, items(0))
+		case path == "zero": // Its pages count from 0.
+			fmt.Fprintf(w, `{"data": %s, "pages": 3}`, items(2*number(r, "p")))
 		case path == "same" || number(r, "p") < 2:
 			fmt.Fprintf(w, `{"data": %s, "count": 5, "next_page": 2}`, items(0))
 		case path == "short":
 			fmt.Fprint(w, `{"data": [], "count": 5}`)
+		case path == "blank":
+			fmt.Fprint(w, `{"data": [], "count": 0}`)
+		case path == "more":
+			fmt.Fprintf(w, `{"data": %s, "has_more": true, "next_page": null}`, items(2))
 		case path == "cut":
 			fmt.Fprint(w, `{"data": [{"name": "SECRET`)
 		case path == "apology":
@@ -107,17 +117,22 @@ func TestAListingThatGoesWrongIsAnError(t *testing.T) {
 		}
 	})
 	for source, want := range map[string]string{
-		"path: redirect":                                 "another host",
-		"path: away, paging: {next: next}":               "another host",
-		"path: endless, paging: {page: p, max_pages: 9}": "over 9 pages",
-		"path: circle, paging: {next: next}":             "would never end",
-		"path: same, paging: {page: p}":                  "page 2: the server repeats",
-		"path: same":                                     "speaks of more pages",
-		"path: later":                                    "asks for a wait",
-		"path: short, paging: {page: p, total: count}":   "after 2 of its 5 records",
-		"path: cut, paging: {page: p}":                   "page 2: the JSON is cut short",
-		"path: apology, paging: {page: p}":               "page 2: the answer has no list",
-		`path: "denied?t=SECRET", paging: {page: p}`:     "denied: page 2: the server answered 403",
+		"path: redirect":                                   "another host",
+		"path: away, paging: {next: next}":                 "another host",
+		"path: endless, paging: {page: p, max_pages: 9}":   "over 9 pages",
+		"path: circle, paging: {next: next}":               "would never end",
+		"path: same, paging: {page: p}":                    "page 2: the server repeats",
+		"path: same":                                       "speaks of more pages",
+		"path: offsets":                                    "speaks of more pages",
+		"path: cursors, paging: {cursor: c, next: cursor}": "speaks of more pages",
+		"path: more, paging: {cursor: p, next: next_page}": "page 2: the answer speaks of more pages",
+		"path: zero, paging: {page: p, pages: pages}":      "first: 0",
+		"path: blank, paging: {page: p, total: count}":     "after 2 of its 5 records",
+		"path: later":                                      "asks for a wait",
+		"path: short, paging: {page: p, total: count}":     "after 2 of its 5 records",
+		"path: cut, paging: {page: p}":                     "page 2: the JSON is cut short",
+		"path: apology, paging: {page: p}":                 "page 2: the answer has no list",
+		`path: "denied?t=SECRET", paging: {page: p}`:       "denied: page 2: the server answered 403",
 	} {
 		r.listing(url, "records: data, "+source)
 		_, err := r.Try(job.Request{Check: "c"})
