@@ -61,7 +61,7 @@ func (l Listing) Read(ctx context.Context, _ []string, visit func(*feed.Record) 
 	if p.records < p.total {
 		return nil, fmt.Errorf("the listing broke off at page %d, after %d of its %d records", p.pages, p.records, p.total)
 	}
-	return sum.Sum(nil), nil
+	return sum.Sum(nil), lookups.vain()
 }
 
 // pager follows a listing from page to page.

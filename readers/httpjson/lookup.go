@@ -22,6 +22,8 @@ const (
 	// cacheBytes bounds the answers that are kept, each of which costs cacheOverhead more.
 	cacheBytes    = 32 << 20
 	cacheOverhead = 150
+	// enoughMisses is how many ids, if none has an answer, show that a lookup's path is wrong.
+	enoughMisses = 20
 )
 
 // lookups adds what a listing's lookups find to its records.
@@ -32,6 +34,9 @@ type lookups struct {
 	// cache holds answers as JSON, the latest used first.
 	cache  *simplelru.LRU[question, string]
 	cached int
+	// misses counts each lookup's ids that had nothing, and answered says whether any had something.
+	misses   map[*config.Lookup]int
+	answered map[*config.Lookup]bool
 }
 
 type question struct {
@@ -40,7 +45,7 @@ type question struct {
 }
 
 func newLookups(c *client, declared *config.Feed, concurrency int) *lookups {
-	l := &lookups{client: c, Feed: declared, concurrency: concurrency}
+	l := &lookups{client: c, Feed: declared, concurrency: concurrency, misses: map[*config.Lookup]int{}, answered: map[*config.Lookup]bool{}}
 	l.cache, _ = simplelru.NewLRU(math.MaxInt, func(q question, found string) { l.cached -= weight(q, found) })
 	return l
 }
@@ -103,6 +108,25 @@ func (l *lookups) fill(ctx context.Context, lookup *config.Lookup, records []fee
 	for q, found := range fetched {
 		l.cache.Add(q, *found)
 		l.cached += weight(q, *found)
+		if *found == notFound {
+			l.misses[lookup]++
+		} else {
+			l.answered[lookup] = true
+		}
+	}
+	return nil
+}
+
+// notFound is null, spelled as no answer is.
+const notFound = " null"
+
+// vain refuses a lookup that only ever got 404. It is most likely a slip, and a repair
+// would empty that field in every entity.
+func (l *lookups) vain() error {
+	for i := range l.Lookups {
+		if lookup := &l.Lookups[i]; l.misses[lookup] >= enoughMisses && !l.answered[lookup] {
+			return fmt.Errorf("lookup %s: %w to all of its %d requests; is its path right?", lookup.Name, errNotFound, l.misses[lookup])
+		}
 	}
 	return nil
 }
@@ -115,7 +139,7 @@ func (l *lookups) fetch(ctx context.Context, q question) (string, error) {
 	answer, err := l.get(ctx, l.resolve(strings.ReplaceAll(q.lookup.Path, "{}", escaped)))
 	switch {
 	case errors.Is(err, errNotFound) && slices.Contains(l.Optional, q.lookup.Name):
-		return "null", nil
+		return notFound, nil
 	case errors.Is(err, errNotFound):
 		return "", fmt.Errorf("%w; if an id may have nothing, write optional: [%s]", err, q.lookup.Name)
 	case err != nil:

@@ -226,3 +226,28 @@ func TestTLSIsVerified(t *testing.T) {
 	r.listing(server.URL, "path: items", "tls: {ca: ca.pem}")
 	assert.Len(t, r.entities(), 2)
 }
+
+func TestAnOptionalLookupThatNeverAnswersIsASlip(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Postgres.Exec(itemTable)
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/v1/items":
+			var list []string
+			for id := range 25 {
+				list = append(list, fmt.Sprintf(`{"id": %d}`, id))
+			}
+			fmt.Fprint(w, "["+strings.Join(list, ",")+"]")
+		case "/v1/names/0":
+			fmt.Fprint(w, `"n0"`)
+		default:
+			http.NotFound(w, r)
+		}
+	})
+	r.listing(url, `path: items, optional: [name], lookups: {name: {path: "name/{}", id: id}}`)
+	_, err := r.Try(job.Request{Check: "c"})
+	assert.ErrorContains(t, err, "404 Not Found to all of its 25 requests")
+	r.listing(url, `path: items, optional: [name], lookups: {name: {path: "names/{}", id: id}}`)
+	assert.Equal(t, store.Counts{Selected: 25, Match: 1, Different: 4, Missing: 20}, r.Run(job.Request{Check: "c"}).Counts)
+}
