@@ -160,11 +160,21 @@ func (e *Engine) overCap(ctx context.Context, c *Checker, r *Repair, keys []mode
 	if r.MaxDeletes != nil {
 		limit = *r.MaxDeletes
 	}
-	if losses <= limit {
+	if losses > limit {
+		return fmt.Sprintf("%d rows would be deleted or replaced, and the cap is %d; make sure that the source is whole and the map right, "+
+			"then pass --max-deletes %[1]d, or leave out --delete", losses, limit), nil
+	}
+	if losses == 0 || r.MaxDeletes != nil {
 		return "", nil
 	}
-	return fmt.Sprintf("%d rows would be deleted or replaced, and the cap is %d; make sure that the source is whole and the map right, "+
-		"then pass --max-deletes %[1]d, or leave out --delete", losses, limit), nil
+	keyless, err := e.Store.Keyless(ctx, c.Check.Name)
+	if err != nil {
+		return "", storeError(err)
+	} else if keyless == 0 {
+		return "", nil
+	}
+	return fmt.Sprintf("%d source records have a key that cannot be read, so rows that look extra may be theirs; "+
+		"correct them and run the check again, pass --max-deletes %d, or leave out --delete", keyless, losses), nil
 }
 
 // mending is what a chunk of a repair keeps besides its result.

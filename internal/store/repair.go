@@ -259,3 +259,11 @@ func (s *Store) Losses(ctx context.Context, check string, keys []model.Key) (los
 		AND ($2::text[] IS NULL OR entity_key || key_tail = ANY ($2))`, pgx.QueryExecModeCacheDescribe, check, keys).Scan(&losses, &target)
 	return losses, target, err
 }
+
+// Keyless counts the open discrepancies of source records whose key cannot be read.
+func (s *Store) Keyless(ctx context.Context, check string) (records int64, err error) {
+	err = s.Pool.QueryRow(ctx, `
+		SELECT count(*) FROM discrepancy
+		WHERE check_name = $1 AND resolved_at IS NULL AND kind = 'invalid' AND detail ^@ 'source: the stored key '`, check).Scan(&records)
+	return records, err
+}

@@ -109,6 +109,17 @@ func TestDeletesStopAboveTheCap(t *testing.T) {
 	assert.EqualValues(t, 150, b.mend().Deletes, "one percent is allowed")
 }
 
+func TestARowIsNotDeletedBecauseItsSourceKeyIsUnreadable(t *testing.T) {
+	b := onPostgres(t, people+`
+		ALTER TABLE src ALTER id TYPE text;
+		INSERT INTO src VALUES ('#2', 'b'); INSERT INTO dst VALUES (2, 'b')`, peopleCheck)
+	b.sweep()
+	assert.Contains(t, b.CLI(2, "repair", "c", "--apply", "--delete").Stderr.String(), "a key that cannot be read")
+	assert.Equal(t, "b", b.text(`SELECT name FROM dst`))
+	b.CLI(1, "repair", "c", "--apply", "--delete", "--max-deletes", "1", "--settle", "0s")
+	assert.Empty(t, b.texts(allPeople))
+}
+
 func TestASourceThatEmptiesLaterDeletesNothing(t *testing.T) {
 	b := onPostgres(t, people+`INSERT INTO src VALUES (1, 'a'); INSERT INTO dst VALUES (1, 'b')`, peopleCheck)
 	b.sweep()
