@@ -10,7 +10,7 @@ import (
 
 // exportEntities writes the source's mapped entities, as JSON Lines.
 func (c *exportCommand) exportEntities(ctx context.Context, a *app) error {
-	if c.Format != "jsonl" || c.findingFlags != (findingFlags{State: "open"}) {
+	if c.format() != report.JSONLines || c.findingFlags != (findingFlags{State: "open"}) {
 		return errors.New("--entities writes every entity as jsonl; it takes only --output and --max-size")
 	}
 	cfg, err := a.config()

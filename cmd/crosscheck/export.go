@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -18,11 +19,22 @@ import (
 )
 
 type exportCommand struct {
-	Check    string        `arg:"" help:"The check's name in the config."`
-	Format   report.Format `help:"jsonl, csv, or keys as run --keys reads them." enum:"jsonl,csv,keys" default:"jsonl"`
-	Entities bool          `help:"Write the source's mapped entities as JSON Lines, and not the discrepancies."`
+	Check    string         `arg:"" help:"The check's name in the config."`
+	Format   *report.Format `help:"jsonl, csv, or keys as run --keys reads them. By default jsonl, or csv for an --output that ends in .csv." enum:"jsonl,csv,keys"`
+	Entities bool           `help:"Write the source's mapped entities as JSON Lines, and not the discrepancies."`
 	findingFlags
 	outputFlags
+}
+
+func (c *exportCommand) format() report.Format {
+	switch {
+	case c.Format != nil:
+		return *c.Format
+	case strings.EqualFold(filepath.Ext(c.Output), ".csv"):
+		return report.CSV
+	default:
+		return report.JSONLines
+	}
 }
 
 func (c *exportCommand) Run(ctx context.Context, a *app) error {
@@ -34,8 +46,9 @@ func (c *exportCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	var done report.Exported
-	files, err := c.write(a.out, c.Check+"."+string(c.Format), c.Format.Header(), func(w io.Writer) (err error) {
-		done, err = reports.Export(ctx, w, filter, c.Format)
+	format := c.format()
+	files, err := c.write(a.out, c.Check+"."+string(format), format.Header(), func(w io.Writer) (err error) {
+		done, err = reports.Export(ctx, w, filter, format)
 		return err
 	})
 	if err != nil {

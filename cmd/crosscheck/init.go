@@ -24,7 +24,7 @@ const toStdout = "-"
 
 type initCommand struct {
 	Source      string `required:"" help:"The source, as mysql://USER@HOST/DATABASE. Its password may be in CROSSCHECK_SOURCE_PASSWORD." placeholder:"URL"`
-	Target      string `required:"" help:"The target, as cassandra://HOST/KEYSPACE. Its password may be in CROSSCHECK_TARGET_PASSWORD." placeholder:"URL"`
+	Target      string `required:"" help:"The target, as cassandra://HOST/KEYSPACE or postgres://USER@HOST/DATABASE. Its password may be in CROSSCHECK_TARGET_PASSWORD." placeholder:"URL"`
 	SourceTable string `aliases:"table,root" help:"The source table that has a row for each entity." placeholder:"TABLE"`
 	TargetTable string `help:"Pair only this table of the target." placeholder:"TABLE"`
 	Name        string `aliases:"check" help:"The check's name, if there is one check."`

@@ -39,6 +39,7 @@ type cli struct {
 	Report   reportCommand   `cmd:"" help:"Show what differs, in which field, and since when."`
 	Explain  explainCommand  `cmd:"" help:"Show one entity on both sides, and what differs."`
 	Export   exportCommand   `cmd:"" help:"Write the open discrepancies, their keys, or the source's entities."`
+	SQL      sqlCommand      `cmd:"" name:"sql" help:"Run a read-only query on the store, the private one too."`
 	Repair   repairCommand   `cmd:"" help:"Make the target match the source. Without --apply, show the plan."`
 }
 

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
-	"crosscheck/internal/config"
-	"crosscheck/internal/mapping"
 	"crosscheck/internal/render"
 	"crosscheck/internal/report"
 	"crosscheck/internal/when"
-	"crosscheck/model"
 )
 
 // findingFlags choose among a check's discrepancies.
@@ -38,57 +34,15 @@ func (f findingFlags) open(ctx context.Context, a *app, name string) (*report.Re
 	}
 	reports := report.New(s)
 	check, unknown := a.cfg.Check(name)
-	// What has left the config can still be on record. Anything else is a slip, and must not look like a clean result.
-	if unknown != nil {
-		return reports, filter, unlessRecorded(ctx, reports, report.Filter{Check: name}, unknown)
+	if unknown == nil {
+		filter, err = reports.Resolve(ctx, check, filter)
+		return reports, filter, err
 	}
-	if f.Field != "" && !hasField(check.Model.Entity(), f.Field) {
-		unknown = fmt.Errorf("--field: the model of %s has no field %q", name, f.Field)
-		if err := unlessRecorded(ctx, reports, report.Filter{Check: name, Field: f.Field}, unknown); err != nil {
-			return nil, filter, err
-		}
+	// A check that has left the config can still be on record.
+	if recorded, err := reports.Recorded(ctx, report.Filter{Check: name}); recorded || err != nil {
+		return reports, filter, err
 	}
-	if f.Key != "" {
-		filter.Key, err = storedKey(ctx, reports, check, f.Key)
-	}
-	return reports, filter, err
-}
-
-func unlessRecorded(ctx context.Context, reports *report.Reports, f report.Filter, complaint error) error {
-	if recorded, err := reports.Recorded(ctx, f); recorded || err != nil {
-		return err
-	}
-	return complaint
-}
-
-func hasField(parent *model.Field, name string) bool {
-	first, rest, nested := strings.Cut(name, ".")
-	for parent.Of != nil {
-		parent = parent.Of
-	}
-	for _, field := range parent.Fields {
-		if field.Name == name || field.Name == first && nested && hasField(field, rest) {
-			return true
-		}
-	}
-	return false
-}
-
-// storedKey spells a key as the reports do, so that it can be typed as for run --key.
-func storedKey(ctx context.Context, reports *report.Reports, check *config.Check, typed string) (string, error) {
-	recorded, err := reports.Recorded(ctx, report.Filter{Check: check.Name, Key: typed})
-	if recorded || err != nil {
-		return typed, err
-	}
-	zone, err := config.LoadZone(check.Source.Zone)
-	if err != nil {
-		return "", err
-	}
-	values, err := mapping.ParseKey(&check.Model, typed, zone)
-	if err != nil {
-		return "", err
-	}
-	return model.KeyOf(values).Label(), nil
+	return nil, filter, unknown
 }
 
 type reportCommand struct {

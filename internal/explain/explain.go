@@ -3,7 +3,9 @@ package explain
 
 import (
 	"encoding/json"
+	"slices"
 
+	"crosscheck/compare"
 	"crosscheck/internal/mapping"
 	"crosscheck/job"
 	"crosscheck/model"
@@ -26,6 +28,8 @@ type View struct {
 type Record struct {
 	Table string `json:"table"`
 	Place string `json:"place"`
+	// Misplaced says that the row is not where the target's `locate` puts it.
+	Misplaced bool `json:"misplaced"`
 	// State is present, deleted (by where) or outside (the scope).
 	State  string          `json:"state"`
 	Read   json.RawMessage `json:"read"`
@@ -79,22 +83,22 @@ func records(c *job.Checker, x *job.Explanation, which model.Side) []Record {
 	for _, r := range x.Records[which] {
 		read := screen.record(shape, &r.Raw)
 		all = append(all, Record{
-			Table: shape.Root.Schema.Name, Place: r.Place, State: states[r.State],
+			Table: shape.Root.Schema.Name, Place: r.Place, Misplaced: misplaced(x, which, &r), State: states[r.State],
 			Read: read.AppendJSON(nil, nil), Mapped: r.Mapped.AppendJSON(nil, entity), Lines: lines(nil, "", &read),
 		})
 	}
 	return all
 }
 
+func misplaced(x *job.Explanation, which model.Side, r *job.Record) bool {
+	return which == model.Target && slices.ContainsFunc(x.Differences, func(d compare.Difference) bool { return d.Path == r.Place })
+}
+
 // compared returns the entity that a side has: not a row that was found in the wrong place, if there is another.
 func compared(x *job.Explanation, which model.Side) *model.Value {
 	found := &model.Value{}
 	for i, r := range x.Records[which] {
-		misplaced := false
-		for _, d := range x.Differences {
-			misplaced = misplaced || d.Path == r.Place
-		}
-		if r.State == mapping.Present && r.Mapped.Kind == model.Object && (!misplaced || found.Kind == model.Null) {
+		if r.State == mapping.Present && r.Mapped.Kind == model.Object && (!misplaced(x, which, &r) || found.Kind == model.Null) {
 			found = &x.Records[which][i].Mapped
 		}
 	}

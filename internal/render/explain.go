@@ -15,6 +15,8 @@ import (
 // mostLines bounds what is shown of a large entity. What differs is always shown.
 const mostLines = 80
 
+const pageWidth = 100
+
 var outcomes = map[job.Outcome]string{
 	job.Match:   "both sides hold it, and are equal",
 	job.Absent:  "rightly not in the target: it does not exist, or is deleted, filtered out or expired",
@@ -26,11 +28,7 @@ var outcomes = map[job.Outcome]string{
 
 // Explanation writes one entity side by side, in 100 columns.
 func Explanation(w io.Writer, v *explain.View) {
-	title := fmt.Sprintf("%s %s: %s", v.Check, v.Key, v.Outcome)
-	if meaning := outcomes[v.Outcome]; meaning != "" {
-		title += " (" + meaning + ")"
-	}
-	paragraph(w, title)
+	headline(w, v)
 	if len(v.Source)+len(v.Target) == 0 {
 		paragraph(w, "Neither side has this key. Keys are exact, in letter case too.")
 		return
@@ -58,11 +56,30 @@ func Explanation(w io.Writer, v *explain.View) {
 	}
 }
 
+func headline(w io.Writer, v *explain.View) {
+	title, meaning := fmt.Sprintf("%s %s: %s", v.Check, v.Key, v.Outcome), outcomes[v.Outcome]
+	if v.Outcome == job.Missing && slices.ContainsFunc(v.Target, func(r explain.Record) bool { return r.Misplaced }) {
+		meaning = "the target has it only in a place where `locate` does not put it"
+	}
+	switch whole := title + " (" + meaning + ")"; {
+	case meaning == "":
+		paragraph(w, title)
+	case runewidth.StringWidth(whole) <= pageWidth:
+		paragraph(w, whole)
+	default:
+		paragraph(w, title)
+		paragraph(w, "("+meaning+")")
+	}
+}
+
 func asRead(side string, records []explain.Record) (lines []string) {
 	for _, r := range records {
 		title := side + ": " + r.Table + " " + r.Place
 		if r.State != "present" {
 			title += " (" + r.State + ")"
+		}
+		if r.Misplaced {
+			title += " (misplaced)"
 		}
 		lines = append(append(lines, title), r.Lines[:min(len(r.Lines), mostLines)]...)
 		if more := len(r.Lines) - mostLines; more > 0 {
@@ -114,7 +131,7 @@ func lineAt(lines []string, i int) string {
 	return ""
 }
 
-func paragraph(w io.Writer, text string) { columns(w, []int{100}, text) }
+func paragraph(w io.Writer, text string) { columns(w, []int{pageWidth}, text) }
 
 // columns writes one row of cells, each wrapped to its width.
 func columns(w io.Writer, widths []int, cells ...string) {

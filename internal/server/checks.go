@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -118,20 +117,12 @@ func (s *Server) listDiscrepancies(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page, err := s.reports.Discrepancies(c.Request().Context(), filter, cursor, limit)
-	if err == nil && len(page.Discrepancies) == 0 {
-		err = unknownField(check, filter.Field)
+	ctx := c.Request().Context()
+	if filter, err = s.reports.Resolve(ctx, check, filter); err != nil {
+		return err
 	}
+	page, err := s.reports.Discrepancies(ctx, filter, cursor, limit)
 	return reply(c, page, err)
-}
-
-// unknownField keeps a misspelt field from looking as if nothing differed in it.
-func unknownField(check *config.Check, field string) error {
-	fields, _ := check.Model.Paths()
-	if field == "" || slices.Contains(fields, field) {
-		return nil
-	}
-	return badInput("check %s has no field %.60q%s", check.Name, field, config.Suggest(field, fields))
 }
 
 func (s *Server) listCounts(c echo.Context) error {

@@ -82,7 +82,7 @@ paths:
       parameters:
         - {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
         - {name: field, in: query, description: "A field, and those below it.", schema: {type: string}}
-        - {name: key, in: query, description: One entity's., schema: {type: string}}
+        - {name: key, in: query, description: "One entity's, spelled as for a run.", schema: {type: string}}
         - {name: key_prefix, in: query, schema: {type: string}}
         - {name: run, in: query, description: "What this run opened, or was the last to see.", schema: {type: integer, format: int64, minimum: 1}}
         - {name: state, in: query, schema: {type: string, enum: [open, resolved, all], default: open}}
@@ -557,10 +557,11 @@ components:
 
     Record:
       type: object
-      required: [table, place, state, read, mapped]
+      required: [table, place, misplaced, state, read, mapped]
       properties:
         table: {type: string}
         place: {type: string}
+        misplaced: {type: boolean, description: The row is not where the target's `locate` puts it.}
         state: {type: string, enum: [present, deleted, outside]}
         read: {description: As it is stored., nullable: true}
         mapped: {description: In the model's terms., nullable: true}

@@ -32,7 +32,7 @@ func TestReportAndExportShowWhatARunFound(t *testing.T) {
 	require.NotContains(t, text, "first_name")
 	require.Regexp(t, `customer +\d+ .*completed`, rig.CLI(0, "report").Stdout.String())
 
-	rolled := []string{"export", "customer", "--format", "csv", "--output", "out.csv", "--max-size", "4kB"}
+	rolled := []string{"export", "customer", "--output", "out.csv", "--max-size", "4kB"}
 	files, records := strings.Fields(rig.CLI(0, rolled...).Stdout.String()), 0
 	require.Greater(t, len(files), 1)
 	for _, name := range files {

@@ -58,6 +58,26 @@ func TestAnEntityWithAnyKeyShowsSideBySide(t *testing.T) {
 	assert.Equal(t, job.Absent, get[explain.View](c, "/api/checks/note/entity?key=nobody").Outcome)
 }
 
+func TestAKeyFilterTakesAKeyAsPeopleTypeIt(t *testing.T) {
+	t.Parallel()
+	const id = "6F9619FF-8B86-D011-B42D-00C04FC964FF"
+	rig := checktest.New(t)
+	rig.MySQL.Exec(`CREATE TABLE seat (id CHAR(36), n INT, v INT, PRIMARY KEY (id, n)); INSERT INTO seat VALUES ('` + id + `', 7, 1)`)
+	rig.Cassandra.Exec(`CREATE TABLE seat (id uuid, n int, v int, PRIMARY KEY (id, n))`)
+	rig.Configure(`checks:
+	seat:
+		settle: 0s
+		model: {key: {id: uuid, n: int}, fields: {v: int}}
+		source: {connection: my, table: seat}
+		target: {connection: cql, table: seat}`)
+	c := inProcess(t, rig)
+	c.post(200, "/api/checks/seat/runs?wait", "")
+
+	assert.Len(t, c.discrepancies("seat", url.Values{"key": {`["` + id + `", 7]`}}.Encode()), 1)
+	assert.Empty(t, c.discrepancies("seat", url.Values{"key": {`["` + id + `", 8]`}}.Encode()))
+	requireProblem(t, c.do(http.MethodGet, "/api/checks/seat/discrepancies?key="+id, ""), 400, "needs 2 values")
+}
+
 func TestARepairCannotBeResumed(t *testing.T) {
 	t.Parallel()
 	rig := notesRig(t)

@@ -90,6 +90,31 @@ func TestExplainMarksWhatDiffers(t *testing.T) {
 	assert.Contains(t, rig.CLI(0, "explain", "person", "0").Stdout.String(), `old_street: "SECRET6"`, "without masks, all is shown")
 }
 
+func TestExplainPointsOutAMisplacedRow(t *testing.T) {
+	t.Parallel()
+	rig := checktest.New(t)
+	rig.MySQL.Exec(`CREATE TABLE item (id INT PRIMARY KEY, owner INT); INSERT INTO item VALUES (1, 10), (2, 10)`)
+	rig.Cassandra.Exec(`CREATE TABLE item (owner int, id int, PRIMARY KEY (owner, id))`)
+	for _, row := range []string{"11, 1", "11, 2", "10, 2"} {
+		rig.Cassandra.Exec(`INSERT INTO item (owner, id) VALUES (` + row + `)`)
+	}
+	rig.Configure(`checks:
+	item:
+		model: {key: {id: int}, fields: {owner: int}}
+		source: {connection: my, table: item}
+		target: {connection: cql, table: item, locate: {owner: owner}}`)
+	findings(rig, "item")
+
+	text := rig.CLI(1, "explain", "item", "1").Stdout.String()
+	assert.Contains(t, text, "(misplaced)")
+	assert.NotContains(t, text, "only the source has it")
+	misplaced := map[string]bool{}
+	for _, r := range decode[explain.View](t, rig.CLI(1, "explain", "item", "2", "--json")).Target {
+		misplaced[r.Place] = r.Misplaced
+	}
+	assert.Equal(t, map[string]bool{"@id=2,owner=10": false, "@id=2,owner=11": true}, misplaced)
+}
+
 func TestExplainShowsNoMaskedValue(t *testing.T) {
 	t.Parallel()
 	documents := []string{

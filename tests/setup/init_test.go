@@ -76,6 +76,17 @@ func TestInitLocatesOrdersAndWritesCodesOnlyIfAsked(t *testing.T) {
 	assert.ElementsMatch(t, want, findings(rig, "coded"))
 }
 
+func TestInitPairsAPostgresTarget(t *testing.T) {
+	t.Parallel()
+	rig := checktest.New(t)
+	rig.MySQL.Exec(`CREATE TABLE pets (id INT PRIMARY KEY, species TEXT); INSERT INTO pets VALUES (1, 'dog'), (2, 'cat'), (3, 'eel')`)
+	_, err := rig.Postgres.Pool.Exec(t.Context(), `CREATE TABLE public.pets (id int PRIMARY KEY, doc jsonb);
+		INSERT INTO public.pets VALUES (1, '{"species": "dog"}'), (2, '{"species": "cat"}'), (3, '{"species": "elk"}')`)
+	require.NoError(t, err)
+	withStore(rig, rig.CLI(0, "init", "--source", rig.MySQL.URL, "--target", rig.Postgres.URL, "--output", "-").Stdout.String())
+	assert.Equal(t, []string{"3 different species"}, findings(rig, "pet"))
+}
+
 func TestInitRefusesBadInputAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	rig := checktest.New(t)

@@ -33,6 +33,8 @@ const notes = (entity) => [
     el('p', {}, `${d.kind}: `, fieldName(d), d.detail && ` (${d.detail})`))),
   ['source', 'target'].map((side) => entity[side].filter((r) => r.state === 'deleted').map(() =>
     el('p.notice.warn', {}, `The ${side} has a row that counts as deleted.`))),
+  entity.target.filter((r) => r.misplaced).map((r) =>
+    el('p.notice.warn', {}, 'The target has a row in the wrong place: ', code(r.place))),
 ];
 
 export function entityView(name, reload) {
