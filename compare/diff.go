@@ -55,7 +55,7 @@ func (c *Comparer) Diff(source, target *model.Value) []Difference {
 	d.value(c.root, "", source, target)
 	if d.more > 0 {
 		d.found = append(d.found, Difference{
-			Kind: Different, Path: MorePath,
+			Kind: Different, Path: MorePath, Stamps: d.moreStamps,
 			Detail: fmt.Sprintf("%d more paths differ; only the first %d are kept", d.more, MaxPaths),
 		})
 	}
@@ -66,6 +66,8 @@ type differ struct {
 	*Comparer
 	found []Difference
 	more  int
+	// moreStamps sums the stamps of the differences that are not kept.
+	moreStamps [2]uint64
 }
 
 func (d *differ) value(r *rule, path string, a, b *model.Value) {
@@ -126,6 +128,7 @@ func (d *differ) entries(r *rule, path string, a, b []model.Value) {
 func (d *differ) add(r *rule, path string, a, b *model.Value) {
 	if len(d.found) == MaxPaths {
 		d.more++
+		d.moreStamps = [2]uint64{d.moreStamps[0] + d.Stamp(a), d.moreStamps[1] + d.Stamp(b)}
 		return
 	}
 	diff := Difference{Kind: Different, Field: r.dotted, Path: d.unique(path)}

@@ -67,6 +67,31 @@ type runner struct {
 	weight atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
 	nudged chan struct{}
 	held   sync.Map // River job ids to their *effort.
+	stuck  atomic.Pointer[setbacks]
+}
+
+// setbacks are the failed attempts at chunks since one last succeeded.
+type setbacks struct {
+	first, last time.Time
+	count       int
+	reason      error
+}
+
+func (r *runner) setback(reason error) {
+	s := setbacks{first: time.Now(), last: time.Now(), count: 1, reason: reason}
+	if earlier := r.stuck.Load(); earlier != nil {
+		s.first, s.count = earlier.first, earlier.count+1
+	}
+	r.stuck.Store(&s)
+}
+
+// hopeless returns why chunks cannot be committed, once that has gone on for too long, as
+// when the store's disk is full. A process that wakes from a freeze has fewer setbacks.
+func (r *runner) hopeless(patience time.Duration) error {
+	if s := r.stuck.Load(); s != nil && s.count > 2*(mainSlots+targetSlots) && s.last.Sub(s.first) > patience {
+		return s.reason
+	}
+	return nil
 }
 
 // nudge has the run advanced without waiting for the timer.
@@ -184,6 +209,9 @@ func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *syn
 				consuming = true
 				helpers.Go(func() { <-stopped })
 			}
+		}
+		if reason := r.hopeless(patience); reason != nil {
+			return storeError(errors.New(store.Cause(reason)))
 		}
 		wait := advanceInterval
 		switch {

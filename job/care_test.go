@@ -44,10 +44,10 @@ func TestAHungChunkDropsOutOfTheHeartbeat(t *testing.T) {
 func TestOnlyTimeoutsThatLastMeanThatAStoreIsDown(t *testing.T) {
 	s := side{patience: time.Hour}
 	for range 10 * hopelessTimeouts {
-		require.False(t, s.hopeless(readers.ErrTimeout, time.Time{}), "as when a frozen process wakes")
+		require.False(t, s.hopeless(readers.ErrTimeout, manyEntities, time.Time{}), "as when a frozen process wakes")
 	}
 	s.firstTimeout = s.firstTimeout.Add(-2 * time.Hour)
-	require.True(t, s.hopeless(readers.ErrTimeout, time.Time{}))
+	require.True(t, s.hopeless(readers.ErrTimeout, manyEntities, time.Time{}))
 	s.answered()
-	require.False(t, s.hopeless(readers.ErrTimeout, time.Time{}))
+	require.False(t, s.hopeless(readers.ErrTimeout, manyEntities, time.Time{}))
 }

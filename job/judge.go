@@ -77,8 +77,15 @@ func (c *Checker) judge(r *reading, now time.Time) observation {
 		o.findings = invalid(model.Source, fmt.Sprintf("%d rows hold this key", len(source)))
 	case len(source) == 0 && (c.Check.Extras || deleted):
 		o.findings = c.extras(target, len(target) == 1)
-	case len(source) == 1 && !c.expired(&source[0].value, now):
+	case len(source) == 1:
 		o.outcome, o.findings = Match, c.compareRows(&source[0], target)
+		if len(o.findings) > 0 && c.expired(&source[0].value, now) {
+			// The target may rightly have dropped any of it, but what it still holds must be right.
+			o.outcome, o.findings = Absent, slices.DeleteFunc(o.findings, func(f store.Finding) bool {
+				return f.Kind == compare.Missing || f.Kind != compare.Extra && f.Path != "" && f.Values[model.Target] == nil ||
+					f.Kind == compare.Invalid && len(target) == 0
+			})
+		}
 	}
 	if len(o.findings) > 0 {
 		o.outcome = outcomeOf(o.findings)

@@ -124,3 +124,12 @@ func (o *order) slide(state store.ScheduleState, now time.Time, interval time.Du
 	}
 	o.from, o.to = &from, &to
 }
+
+// reach returns the end of the changes that an order selects. A scheduled window with no
+// lag reaches past its own end: a row written every second is always past it.
+func (o *order) reach() *time.Time {
+	if o.tick.IsZero() || o.check.Lag > 0 {
+		return o.to
+	}
+	return new(o.to.Add(time.Hour))
+}

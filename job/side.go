@@ -20,6 +20,8 @@ const (
 	// hopelessTimeouts in a row, over all of the patience, mean that a store is
 	// down. One slow key cannot cause as many: its neighbours answer in between.
 	hopelessTimeouts = 8
+	// Only reads of manyEntities count, since a few suspects may all be slow keys.
+	manyEntities = 16
 )
 
 // side is one database of a check, with the care that reading it takes.
@@ -91,7 +93,7 @@ func (s *side) read(ctx context.Context, e *effort, entities, tries int, read fu
 			downSince = time.Now()
 		}
 		err = fmt.Errorf("connection %s: %w", s.db.Name, err)
-		if s.hopeless(err, downSince) {
+		if s.hopeless(err, entities, downSince) {
 			return fatalError{err}
 		}
 		if !errors.Is(err, readers.ErrUnavailable) {
@@ -111,11 +113,11 @@ func (s *side) answered() {
 	s.timeouts = 0
 }
 
-func (s *side) hopeless(err error, downSince time.Time) bool {
+func (s *side) hopeless(err error, entities int, downSince time.Time) bool {
 	switch {
 	case errors.Is(err, readers.ErrUnavailable):
 		return time.Since(downSince) > s.patience
-	case errors.Is(err, readers.ErrTimeout):
+	case errors.Is(err, readers.ErrTimeout) && entities >= manyEntities:
 		// Patience counts from the first timeout, not the last answer: a process that
 		// wakes from a freeze finds all its reads timed out, through no fault of the store.
 		s.mu.Lock()

@@ -1,11 +1,13 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"crosscheck/internal/store"
 	"crosscheck/model"
@@ -48,6 +50,7 @@ func (e *Engine) start(ctx context.Context, c *Checker, o *order) (*store.Run, e
 	if err != nil {
 		return nil, e.unlessRival(ctx, d.Check, storeError(err))
 	}
+	var note string
 	if resumed {
 		// The definition is the same, but the seed and the settle time are the run's own.
 		equipped := p.Repair
@@ -55,12 +58,36 @@ func (e *Engine) start(ctx context.Context, c *Checker, o *order) (*store.Run, e
 			return nil, storeError(err)
 		}
 		p.Repair = equipped
+		if note, err = e.keepLongerSettle(ctx, id, p, o.settle); err != nil {
+			return nil, storeError(err)
+		}
 	}
 	run, err := e.join(ctx, id, &runner{Checker: c, plan: p}, resumed)
-	if err == nil && run.Repair != nil {
+	if err != nil {
+		return nil, err
+	}
+	if run.Note = cmp.Or(note, run.Note); run.Repair != nil {
 		run.Repair.OverCap = o.overCap
 	}
-	return run, err
+	return run, nil
+}
+
+// keepLongerSettle has a resumed run settle for as long as either it or its new caller
+// asked, since the shorter time could report writes that are on their way.
+func (e *Engine) keepLongerSettle(ctx context.Context, id int64, p *plan, asked time.Duration) (note string, err error) {
+	switch {
+	case asked == p.Settle:
+		return "", nil
+	case asked < p.Settle:
+		return fmt.Sprintf("the run keeps its settle time of %v", p.Settle), nil
+	}
+	note = fmt.Sprintf("the run began with a settle time of %v; workers that join it now take %v", p.Settle, asked)
+	p.Settle = asked
+	encoded, err := json.Marshal(p)
+	if err != nil {
+		return "", err
+	}
+	return note, e.Store.Replan(ctx, id, encoded)
 }
 
 // Resume sets a failed or cancelled run going again, or joins a running one, under the
@@ -163,7 +190,7 @@ func (c *Checker) parts(ctx context.Context, o *order, rows int64) (parts []read
 	case !ok:
 		return nil, badRequest("a %s source cannot select a %s", source.db.Driver, o.mode)
 	case o.from != nil || o.to != nil:
-		parts, err = lister.Changed(ctx, o.from, o.to)
+		parts, err = lister.Changed(ctx, o.from, o.reach())
 	case o.mode == store.Sweep:
 		parts, err = lister.Sample(ctx, 1)
 	default:

@@ -102,6 +102,7 @@ func (r *runner) work(ctx context.Context, job, chunk int64) error {
 	}
 	switch _, fatal := errors.AsType[fatalError](err); {
 	case err == nil || errors.Is(err, store.ErrFenced):
+		r.stuck.Store(nil)
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -110,6 +111,7 @@ func (r *runner) work(ctx context.Context, job, chunk int64) error {
 		r.nudge()
 		return stopErr
 	default:
+		r.setback(err)
 		r.log.Warn("a chunk will be tried again", "chunk", chunk, "error", err)
 		return err
 	}

@@ -123,6 +123,8 @@ HAVING NOT bool_or(role = 4); -- Found to be outside the check's scope.
 CREATE TABLE crosscheck.check_state (
     check_name      text PRIMARY KEY,
     definition      text NOT NULL DEFAULT '',
+    -- The fields whose stored values are known to be hidden.
+    masked          text[] NOT NULL DEFAULT '{}',
     -- Where the next scheduled window starts, until one completes; then, where the last ended.
     scheduled_from  timestamptz,
     checked_through timestamptz,

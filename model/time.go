@@ -9,56 +9,66 @@ const SecondsPerDay = 86400
 // the T, and with the seconds or the zone left out. It returns a Date, a Local
 // or an Instant. MySQL's zero date is null. This is the hottest conversion of a
 // run, and time.Parse can neither take all these spellings nor tell the precision.
-func ParseTimestamp(b []byte) (Value, bool) {
-	if len(b) < 10 || b[4] != '-' || b[7] != '-' {
-		return Value{}, false
-	}
-	century, year, month, day := twoDigits(b), twoDigits(b[2:]), twoDigits(b[5:]), twoDigits(b[8:])
-	if century|year|month|day < 0 {
-		return Value{}, false
-	}
-	v, seconds := Value{Kind: Date}, int64(0)
-	if len(b) > 10 {
-		var ok bool
-		if v, ok = parseTimeOfDay(b[10:]); !ok {
-			return Value{}, false
-		}
-		seconds = v.I
-	}
-	if century|year|month|day == 0 {
-		return Value{}, seconds == 0 && v.Nanos == 0
-	}
-	days, ok := civilDays(century*100+year, month, day)
-	if v.I = days; v.Kind != Date {
-		v.I = days*SecondsPerDay + seconds
-	}
+func ParseTimestamp(b []byte) (v Value, ok bool) {
+	ok = v.SetTimestamp(b)
 	return v, ok
 }
 
-// parseTimeOfDay reads what follows a date, as a time on 1 January 1970.
-func parseTimeOfDay(b []byte) (Value, bool) {
-	if len(b) < 6 || b[0] != 'T' && b[0] != ' ' && b[0] != 't' {
-		return Value{}, false
+// SetTimestamp is ParseTimestamp in place. If it fails, it leaves v as it is.
+func (v *Value) SetTimestamp(b []byte) bool {
+	if len(b) < 10 || b[4] != '-' || b[7] != '-' {
+		return false
 	}
-	hour := twoDigits(b[1:])
-	v, rest, ok := parseAfterHour(b[3:])
-	if !ok || hour < 0 || hour > 23 {
-		return Value{}, false
+	century, year, month, day := twoDigits(b), twoDigits(b[2:]), twoDigits(b[5:]), twoDigits(b[8:])
+	kind, c, ok := Date, clock{}, century|year|month|day >= 0
+	if len(b) > 10 && ok {
+		kind, c, ok = parseTimeOfDay(b[10:])
 	}
-	v.Kind, v.I = Local, v.I+int64(hour)*3600
-	if len(rest) > 0 {
-		offset, ok := parseOffset(rest)
-		v.Kind, v.I = Instant, v.I-offset
-		return v, ok
+	if !ok {
+		return false
 	}
-	return v, true
+	days, ok := civilDays(century*100+year, month, day)
+	switch {
+	case century|year|month|day == 0 && c.seconds == 0 && c.nanos == 0:
+		v.SetNumbers(Null, 0, 0, 0)
+	case !ok:
+		return false
+	case kind == Date:
+		v.SetNumbers(Date, 0, days, 0)
+	default:
+		v.SetNumbers(kind, c.prec, days*SecondsPerDay+c.seconds, c.nanos)
+	}
+	return true
 }
 
-// parseAfterHour reads :MM[:SS[.fraction]] into I, Nanos and Prec. Writers drop
-// trailing zeros, so the precision is the next of 3, 6 and 9 digits.
-func parseAfterHour(b []byte) (v Value, rest []byte, ok bool) {
+// clock is a time since midnight.
+type clock struct {
+	seconds int64
+	nanos   int32
+	prec    int8
+}
+
+// parseTimeOfDay reads what follows a date. With a zone, it gives an Instant.
+func parseTimeOfDay(b []byte) (Kind, clock, bool) {
+	if len(b) < 6 || b[0] != 'T' && b[0] != ' ' && b[0] != 't' {
+		return Null, clock{}, false
+	}
+	hour := twoDigits(b[1:])
+	c, rest, ok := parseAfterHour(b[3:])
+	c.seconds += int64(hour) * 3600
+	if ok = ok && hour >= 0 && hour <= 23; !ok || len(rest) == 0 {
+		return Local, c, ok
+	}
+	offset, ok := parseOffset(rest)
+	c.seconds -= offset
+	return Instant, c, ok
+}
+
+// parseAfterHour reads :MM[:SS[.fraction]]. Writers drop trailing zeros, so the
+// precision is the next of 3, 6 and 9 digits.
+func parseAfterHour(b []byte) (c clock, rest []byte, ok bool) {
 	if len(b) < 3 || b[0] != ':' {
-		return v, nil, false
+		return c, nil, false
 	}
 	minute, second := twoDigits(b[1:]), 0
 	if b = b[3:]; len(b) >= 3 && b[0] == ':' {
@@ -67,14 +77,14 @@ func parseAfterHour(b []byte) (v Value, rest []byte, ok bool) {
 			digits, unit := 0, int32(time.Second)
 			for b = b[1:]; len(b) > 0 && b[0]-'0' <= 9; b = b[1:] {
 				unit /= 10
-				v.Nanos += unit * int32(b[0]-'0')
+				c.nanos += unit * int32(b[0]-'0')
 				digits++
 			}
-			v.Prec = int8(min(9, (digits+2)/3*3))
+			c.prec = int8(min(9, (digits+2)/3*3))
 		}
 	}
-	v.I = int64(minute*60 + second)
-	return v, b, minute|second >= 0 && minute < 60 && second < 60
+	c.seconds = int64(minute*60 + second)
+	return c, b, minute|second >= 0 && minute < 60 && second < 60
 }
 
 func parseOffset(b []byte) (seconds int64, ok bool) {
@@ -113,9 +123,9 @@ func ParseTime(b []byte) (Value, bool) {
 	for ; n < len(b) && n < 4 && b[n]-'0' <= 9; n++ {
 		hours = hours*10 + int64(b[n]-'0')
 	}
-	v, rest, ok := parseAfterHour(b[n:])
-	nanos := (hours*3600+v.I)*int64(time.Second) + int64(v.Nanos)
-	return Value{Kind: Time, I: sign * nanos, Prec: v.Prec}, ok && n > 0 && len(rest) == 0
+	c, rest, ok := parseAfterHour(b[n:])
+	nanos := (hours*3600+c.seconds)*int64(time.Second) + int64(c.nanos)
+	return Value{Kind: Time, I: sign * nanos, Prec: c.prec}, ok && n > 0 && len(rest) == 0
 }
 
 // Unit returns the step of a time that is kept to the given precision.

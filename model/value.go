@@ -51,6 +51,25 @@ type Value struct {
 	Items []Value
 }
 
+// SetBytes, SetNumbers and SetItems overwrite v. Assigning a literal would build it on
+// the stack in small pieces and copy it in large ones, which stalls the processor: in
+// the loops that run for every cell, that is a tenth of a sweep.
+
+// SetBytes makes v a value that is held in B.
+func (v *Value) SetBytes(kind Kind, prec int8, b []byte) {
+	v.Kind, v.Prec, v.Alt, v.Nanos, v.I, v.B, v.Items = kind, prec, 0, 0, 0, b, nil
+}
+
+// SetNumbers makes v a value that is held in I and Nanos.
+func (v *Value) SetNumbers(kind Kind, prec int8, i int64, nanos int32) {
+	v.Kind, v.Prec, v.Alt, v.Nanos, v.I, v.B, v.Items = kind, prec, 0, nanos, i, nil, nil
+}
+
+// SetItems makes v a value that is held in Items.
+func (v *Value) SetItems(kind Kind, items []Value) {
+	v.Kind, v.Prec, v.Alt, v.Nanos, v.I, v.B, v.Items = kind, 0, 0, 0, 0, nil, items
+}
+
 // TextOf returns s as Text.
 func TextOf(s string) Value { return Value{Kind: Text, B: []byte(s)} }
 

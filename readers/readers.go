@@ -52,8 +52,8 @@ type Lister interface {
 	Now(ctx context.Context) (time.Time, error)
 
 	// Changed returns parts that cover the records with a change in the window, in
-	// any table that has Changed. A nil bound is open, but the parts stop at the
-	// latest change that exists now. Where ignores nothing here.
+	// any table that has Changed. A nil bound is open, but the parts come to an end
+	// however fast rows are written. They may cover more records. Where ignores nothing here.
 	Changed(ctx context.Context, from, to *time.Time) ([]Part, error)
 
 	// Sample returns parts that cover each record with the given probability.

@@ -21,6 +21,7 @@ import (
 type app struct {
 	configFile string
 	json       bool
+	lasting    bool // Set by the commands that run until they are stopped.
 	out        io.Writer
 	log        *slog.Logger
 
@@ -83,7 +84,11 @@ func (a *app) store(ctx context.Context) (*store.Store, error) {
 			}
 		})
 	}
-	if a.state, err = store.Open(ctx, url); err != nil {
+	open := store.OpenBriefly
+	if a.lasting {
+		open = store.Open
+	}
+	if a.state, err = open(ctx, url); err != nil {
 		return nil, err
 	}
 	a.closers = append(a.closers, a.state.Close)

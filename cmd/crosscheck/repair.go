@@ -24,7 +24,7 @@ type repairCommand struct {
 	Key        []string `help:"Repair only this key; repeatable. A composite key is a JSON array." sep:"none" placeholder:"KEY"`
 	Keys       *string  `help:"Repair only the keys in this file, one a line; - is standard input." placeholder:"FILE"`
 	Settle     string   `help:"How long a difference must last to be repaired; overrides the config." placeholder:"DURATION"`
-	Resume     int64    `help:"Resume this repair. Give --apply and --delete as it had them." placeholder:"RUN"`
+	Resume     *int64   `help:"Resume this repair. Give --apply and --delete as it had them." placeholder:"RUN"`
 }
 
 // repairResult is a run, with what people need to see of its audit trail.
@@ -35,21 +35,16 @@ type repairResult struct {
 }
 
 func (c *repairCommand) Run(ctx context.Context, a *app) error {
-	if c.Resume != 0 && c.MaxDeletes != nil {
+	if c.Resume != nil && c.MaxDeletes != nil {
 		return errors.New("--resume keeps the run's own cap; leave out --max-deletes")
 	}
-	chosen := selection{Check: c.Check, Key: c.Key, Settle: c.Settle, Resume: c.Resume}
-	if c.Keys != nil {
-		if chosen.Keys = *c.Keys; chosen.Keys == "" { // Most likely an unset shell variable.
-			return errors.New("--keys is empty; leave it out to repair every open discrepancy")
-		}
-	}
+	chosen := selection{Check: c.Check, Key: c.Key, Keys: c.Keys, Settle: c.Settle, Resume: c.Resume}
 	request, err := chosen.request()
 	if err != nil {
 		return err
 	}
 	request.Repair = &job.Repair{RepairOrder: store.RepairOrder{Apply: c.Apply, Delete: c.Delete}, MaxDeletes: c.MaxDeletes}
-	run, err := a.run(ctx, request, c.Resume)
+	run, err := a.run(ctx, request, chosen.resume())
 	if err != nil {
 		return err
 	}

@@ -29,10 +29,10 @@ type selection struct {
 	From   *string  `help:"Start of the window, inclusive: 2026-01-31T10:00:00Z, 2026-01-31, -2h. Without --from and --to, the run sweeps everything." placeholder:"TIME"`
 	To     *string  `help:"End of the window, exclusive." placeholder:"TIME"`
 	Key    []string `help:"Check this key; repeatable. A composite key is a JSON array." sep:"none" placeholder:"KEY"`
-	Keys   string   `help:"Check the keys in this file, one a line; - is standard input." placeholder:"FILE"`
+	Keys   *string  `help:"Check the keys in this file, one a line; - is standard input." placeholder:"FILE"`
 	Sample *int     `help:"Check this many random ids, and estimate the drift rate." placeholder:"N"`
 	Settle string   `help:"How long a difference must last to be reported; overrides the config." placeholder:"DURATION"`
-	Resume int64    `help:"Resume this run, with the window and plan that it started with." placeholder:"RUN"`
+	Resume *int64   `help:"Resume this run, with the window and plan that it started with." placeholder:"RUN"`
 }
 
 type runCommand struct {
@@ -45,7 +45,7 @@ func (c *runCommand) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	run, err := a.run(ctx, request, c.Resume)
+	run, err := a.run(ctx, request, c.resume())
 	if err != nil {
 		return err
 	}
@@ -70,19 +70,33 @@ func (s *selection) request() (job.Request, error) {
 			return r, errors.New("--sample must be at least 1")
 		}
 	}
-	if s.Resume != 0 && (s.From != nil || s.To != nil || s.Key != nil || s.Keys != "" || s.Sample != nil || s.Settle != "") {
+	if s.Resume != nil && (s.From != nil || s.To != nil || s.Key != nil || s.Keys != nil || s.Sample != nil || s.Settle != "") {
 		return r, errors.New("--resume keeps the run's own window, keys, sample and settle time; leave those flags out")
 	}
-	if s.Keys == "" {
+	if s.Resume != nil && *s.Resume < 1 {
+		return r, errors.New("--resume takes the id of a run")
+	}
+	if s.Keys == nil {
 		return r, nil
 	}
-	keys, err := readKeys(s.Keys)
+	keys, err := readKeys(*s.Keys)
 	r.Keys = append(keys, r.Keys...)
 	return r, err
 }
 
+// resume returns the run to resume, or zero.
+func (s *selection) resume() int64 {
+	if s.Resume == nil {
+		return 0
+	}
+	return *s.Resume
+}
+
 // readKeys reads one key a line. It never returns nil, which would ask for a sweep.
 func readKeys(name string) (keys []string, err error) {
+	if name == "" { // Most likely an unset shell variable.
+		return nil, errors.New("--keys is empty; name a file, or leave it out to take every id")
+	}
 	file := os.Stdin
 	if name != "-" {
 		if file, err = os.Open(name); err != nil {

@@ -20,6 +20,7 @@ func (c *serveCommand) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	defer listener.Close()
+	a.lasting = true
 	engine, err := a.engine(ctx)
 	if err != nil {
 		return err

@@ -16,6 +16,7 @@ const notifyTimeout = 10 * time.Second
 type workerCommand struct{}
 
 func (workerCommand) Run(ctx context.Context, a *app) error {
+	a.lasting = true
 	engine, err := a.engine(ctx)
 	if err != nil {
 		return err

@@ -17,15 +17,17 @@ func (w *Walker) canonical(v *model.Value) model.Value {
 	if tree.Kind == model.Null || tree.Kind == model.Invalid {
 		return tree
 	}
-	text, ok := w.appendCanonical(w.arena.Buffer(len(v.B)+64), &tree)
-	if !ok {
+	var ok bool
+	if w.spelled, ok = w.appendCanonical(w.spelled[:0], &tree); !ok {
 		return model.InvalidOf("a value in the JSON is out of range or unreadable")
 	}
-	return model.Value{Kind: model.JSON, B: text}
+	return model.Value{Kind: model.JSON, B: w.arena.Copy(w.spelled)}
 }
 
 func (w *Walker) appendCanonical(dst []byte, v *model.Value) (_ []byte, ok bool) {
 	switch v.Kind {
+	case model.Text:
+		return appendString(dst, v.B), true
 	case model.Number:
 		number, ok := model.ParseNumber(v.B, 0)
 		return number.AppendJSON(dst, nil), ok
@@ -36,17 +38,38 @@ func (w *Walker) appendCanonical(dst []byte, v *model.Value) (_ []byte, ok bool)
 		}
 		return append(dst, ']'), ok
 	case model.Map:
-		members := slices.Collect(slices.Chunk(v.Items, 2))
-		slices.SortFunc(members, func(a, b []model.Value) int { return bytes.Compare(w.text(&a[0]), w.text(&b[0])) })
-		dst, ok = append(dst, '{'), true
-		for i := 0; ok && i < len(members); i++ {
-			name := model.Value{Kind: model.Text, B: w.text(&members[i][0])}
-			dst, ok = w.appendCanonical(append(name.AppendJSON(comma(dst, i), nil), ':'), &members[i][1])
-		}
-		return append(dst, '}'), ok
+		return w.appendMembers(dst, v.Items)
 	default:
 		return v.AppendJSON(dst, nil), v.Kind != model.Invalid
 	}
+}
+
+// member is an object's member while the object is sorted.
+type member struct {
+	name  []byte
+	value *model.Value
+}
+
+func (w *Walker) appendMembers(dst []byte, items []model.Value) (_ []byte, ok bool) {
+	first := len(w.members)
+	for i := 0; i < len(items); i += 2 {
+		w.members = append(w.members, member{w.text(&items[i]), &items[i+1]})
+	}
+	members := w.members[first:]
+	slices.SortFunc(members, func(a, b member) int { return bytes.Compare(a.name, b.name) })
+	dst, ok = append(dst, '{'), true
+	for i := 0; ok && i < len(members); i++ {
+		dst, ok = w.appendCanonical(append(appendString(comma(dst, i), members[i].name), ':'), members[i].value)
+	}
+	w.members = w.members[:first]
+	return append(dst, '}'), ok
+}
+
+func appendString(dst, text []byte) []byte {
+	if plainEnd(text, 0) == len(text) {
+		return append(append(append(dst, '"'), text...), '"')
+	}
+	return (&model.Value{Kind: model.Text, B: text}).AppendJSON(dst, nil)
 }
 
 func comma(dst []byte, i int) []byte {

@@ -62,6 +62,16 @@ func (p *parser) fail(format string, number int) int {
 	return failed
 }
 
+// push returns a new top of the stack, for the caller to set.
+func (p *parser) push() *model.Value {
+	n := len(p.stack)
+	if n == cap(p.stack) {
+		p.stack = append(p.stack, null)
+	}
+	p.stack = p.stack[:n+1]
+	return &p.stack[n]
+}
+
 // peek returns the byte at an offset, or zero past the end.
 func (p *parser) peek(at int) byte {
 	if uint(at) < uint(len(p.text)) {
@@ -89,21 +99,21 @@ func (p *parser) value(at, depth int) int {
 	case '[':
 		return p.container(at, depth, model.List, ']')
 	case 't':
-		return p.literal(at, "true", model.BoolOf(true))
+		return p.literal(at, "true", model.Bool, 1)
 	case 'f':
-		return p.literal(at, "false", model.BoolOf(false))
+		return p.literal(at, "false", model.Bool, 0)
 	case 'n':
-		return p.literal(at, "null", null)
+		return p.literal(at, "null", model.Null, 0)
 	default:
 		return p.number(at)
 	}
 }
 
-func (p *parser) literal(at int, word string, v model.Value) int {
+func (p *parser) literal(at int, word string, kind model.Kind, i int64) int {
 	if !bytes.HasPrefix(p.text[at:], []byte(word)) {
 		return p.broken(at)
 	}
-	p.stack = append(p.stack, v)
+	p.push().SetNumbers(kind, 0, i, 0)
 	return at + len(word)
 }
 
@@ -127,7 +137,7 @@ func (p *parser) number(start int) int {
 		at = p.digits(at)
 	}
 	if at != failed {
-		p.stack = append(p.stack, model.Value{Kind: model.Number, B: p.text[start:at]})
+		p.push().SetBytes(model.Number, 0, p.text[start:at])
 	}
 	return at
 }
@@ -148,7 +158,7 @@ func (p *parser) string(start int) int {
 	if p.peek(at) != '"' {
 		return p.unusualString(start, at)
 	}
-	p.stack = append(p.stack, model.Value{Kind: model.Text, Prec: model.Quoted, B: p.text[start+1 : at]})
+	p.push().SetBytes(model.Text, model.Quoted, p.text[start+1:at])
 	return at + 1
 }
 
@@ -195,7 +205,7 @@ func (p *parser) unusualString(start, at int) int {
 	if !valid {
 		return p.broken(start)
 	}
-	p.stack = append(p.stack, model.Value{Kind: model.Text, Prec: model.Quoted, B: content})
+	p.push().SetBytes(model.Text, model.Quoted, content)
 	return at + 1
 }
 
@@ -224,7 +234,8 @@ func (p *parser) container(start, depth int, kind model.Kind, closer byte) int {
 	}
 	items := p.arena.Values(len(p.stack) - first)
 	copy(items, p.stack[first:])
-	p.stack = append(p.stack[:first], model.Value{Kind: kind, Items: items})
+	p.stack = p.stack[:first]
+	p.push().SetItems(kind, items)
 	return at + 1
 }
 

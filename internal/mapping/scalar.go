@@ -42,7 +42,7 @@ func (c *conversions) plain() bool {
 // scalar converts a stored value to the node's type, or says why it cannot.
 func (w *Walker) scalar(n *node, stored, out *model.Value) {
 	if stored.Kind == model.Text && stored.Prec != model.Padded && n.field.Type == model.TypeText && n.plain() {
-		*out = model.Value{Kind: model.Text, B: stored.B} // By far the commonest case.
+		out.SetBytes(model.Text, 0, stored.B) // By far the commonest case.
 		return
 	}
 	want := n.field.Type

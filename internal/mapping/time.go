@@ -40,7 +40,7 @@ func (w *Walker) toTime(n *node, v *model.Value) (ok bool) {
 		*v, ok = model.ParseTime(v.B)
 		return ok
 	default:
-		if *v, ok = model.ParseTimestamp(v.B); !ok || v.Kind == model.Null {
+		if ok = v.SetTimestamp(v.B); !ok || v.Kind == model.Null {
 			return ok
 		}
 	}

@@ -40,6 +40,9 @@ type Walker struct {
 	entity Entity
 	broken *model.Value // Why a document of the record cannot be read.
 
+	spelled []byte   // The canonical JSON being written,
+	members []member // and a stack of the objects that it is inside.
+
 	parsed [4]parsedDocument // The latest documents, which several fields usually share.
 	turn   int
 	hint   int // Where the next key is likely to be: documents tend to follow the model.
@@ -96,7 +99,7 @@ func (w *Walker) eval(n *node, v, out *model.Value) {
 	case n.lookup != nil:
 		w.lookup(n, v.Items, out)
 	case n.fields != nil:
-		if w.object(n, v, out); !slices.ContainsFunc(out.Items, func(f model.Value) bool { return f.Kind != model.Null }) {
+		if w.object(n, v, out); allNull(out.Items) {
 			*out = null
 		}
 	case n.of == nil:
@@ -106,6 +109,15 @@ func (w *Walker) eval(n *node, v, out *model.Value) {
 	default:
 		w.entries(n, v, out)
 	}
+}
+
+func allNull(fields []model.Value) bool {
+	for i := range fields {
+		if fields[i].Kind != model.Null {
+			return false
+		}
+	}
+	return true
 }
 
 func (w *Walker) lookup(n *node, rows []model.Value, out *model.Value) {
@@ -120,7 +132,7 @@ func (w *Walker) lookup(n *node, rows []model.Value, out *model.Value) {
 }
 
 func (w *Walker) object(n *node, v, out *model.Value) {
-	*out = model.Value{Kind: model.Object, Items: w.arena.Values(len(n.fields))}
+	out.SetItems(model.Object, w.arena.Values(len(n.fields)))
 	for i, field := range n.fields {
 		w.eval(field, v, &out.Items[i])
 	}
@@ -134,7 +146,7 @@ func (w *Walker) list(n *node, v, out *model.Value) {
 		*out = emptied(v)
 		return
 	}
-	*out = model.Value{Kind: model.List, Items: w.arena.Values(len(v.Items))}
+	out.SetItems(model.List, w.arena.Values(len(v.Items)))
 	for i := range v.Items {
 		w.eval(n.of, &v.Items[i], &out.Items[i])
 	}

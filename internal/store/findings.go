@@ -154,10 +154,10 @@ func queueResolve(batch *pgx.Batch, check string, run int64, verdicts []Verdict,
 				WHERE EXISTS (SELECT FROM unsettled WHERE check_name = $1)))
 		), closing AS MATERIALIZED (
 			SELECT old.id, v.read_at, CASE WHEN v.differs AND EXISTS (
-				SELECT FROM discrepancy d WHERE `+ofKey+` AND d.read_at = v.read_at AND ('' IN (d.path, old.path)
+				SELECT FROM discrepancy d WHERE `+ofKey+` AND d.read_at = v.read_at AND ('' IN (d.path, old.path) OR d.path = '`+compare.MorePath+`'
 					OR translate(d.path, '[', '.') ^@ (translate(old.path, '[', '.') || '.')
 					OR translate(old.path, '[', '.') ^@ (translate(d.path, '[', '.') || '.')) OFFSET 0
-			) THEN 'superseded' ELSE v.resolution END AS resolution
+			) THEN 'superseded' WHEN strpos(old.path, '[`+model.Masked+`') > 0 THEN 'remapped' ELSE v.resolution END AS resolution
 			FROM verdict v, LATERAL (
 				SELECT id, path FROM discrepancy d WHERE `+ofKey+` AND resolved_at IS NULL AND d.read_at < v.read_at OFFSET 0
 			) old
@@ -177,18 +177,32 @@ func queueResolve(batch *pgx.Batch, check string, run int64, verdicts []Verdict,
 // queueRemap brings a check's discrepancies in line with a changed model: those of
 // fields that have left it close, and the values of fields now masked are hidden.
 func queueRemap(batch *pgx.Batch, d *Draft) {
-	batch.Queue(`UPDATE check_state SET definition = $2 WHERE check_name = $1`, d.Check, d.Definition)
 	batch.Queue(`SELECT `+lockFindings, d.Check)
 	batch.Queue(`
 		WITH changed AS (
 			UPDATE discrepancy SET resolved_at = greatest(now(), last_seen_at), resolution = 'remapped'
 			WHERE check_name = $1 AND resolved_at IS NULL AND field <> '' AND (field = ANY ($2::text[])) IS NOT TRUE RETURNING 1
 		) INSERT INTO tally (check_name, resolved) SELECT $1, count(*) FROM changed HAVING count(*) > 0`, d.Check, d.Fields)
+	// A value of a field above a masked one holds it too, and a path may spell it in brackets.
+	// A run under an older plan would go on storing it.
 	batch.Queue(`
-		UPDATE discrepancy SET source_value = CASE WHEN source_value IS NOT NULL THEN $3 END,
-		                       target_value = CASE WHEN target_value IS NOT NULL THEN $3 END
-		WHERE check_name = $1 AND field = ANY ($2::text[]) AND strpos(concat(source_value, target_value), $3) = 0`,
-		d.Check, d.Masked, model.Masked)
+		WITH fresh AS (
+			SELECT unnest($2::text[]) AS name EXCEPT SELECT unnest(masked) FROM check_state WHERE check_name = $1
+		), hidden AS (
+			UPDATE discrepancy d SET (source_value, target_value, path) = (SELECT
+				CASE WHEN holds AND source_value IS NOT NULL THEN $3 ELSE source_value END,
+				CASE WHEN holds AND target_value IS NOT NULL THEN $3 ELSE target_value END,
+				regexp_replace(path, '\[.*\]', '[' || $3 || id || ']')
+				FROM (SELECT bool_or((name || '.') ^@ (d.field || '.')) AS holds FROM fresh) h)
+			WHERE check_name = $1 AND EXISTS (SELECT FROM fresh)
+			AND split_part(field, '.', 1) IN (SELECT split_part(name, '.', 1) FROM fresh)
+		), retired AS (
+			UPDATE run SET active_at = least(active_at, now() - interval '1 day'), finished_at = coalesce(finished_at, now()),
+				status = CASE status WHEN 'running' THEN 'failed' ELSE status END, error = 'the check now masks more than this run does'
+			WHERE check_name = $1 AND status <> 'completed' AND definition <> '' AND active_at > now() - interval '1 day' AND EXISTS (SELECT FROM fresh)
+		)
+		UPDATE check_state SET definition = $4, masked = coalesce($2, '{}') WHERE check_name = $1`,
+		d.Check, d.Masked, model.Masked, d.Definition)
 	batch.Queue(`UPDATE repair_batch SET changes = NULL, masked = masked || $2 WHERE check_name = $1 AND NOT masked @> $2::text[]`, d.Check, d.Masked)
 }
 

@@ -48,7 +48,7 @@ func (s *Store) Start(ctx context.Context, d *Draft) (id int64, resumed bool, er
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&definition) })
 		batch.Queue(`
 			SELECT id, status, definition, `+resumable+` FROM run
-			WHERE check_name = $1 AND request = $2 ORDER BY id DESC LIMIT 1`, d.Check, d.Request,
+			WHERE check_name = $1 AND request = $2 AND definition <> '' ORDER BY id DESC LIMIT 1`, d.Check, d.Request,
 		).QueryRow(last.scan)
 		if !d.Tick.IsZero() {
 			queueTick(batch, d)
@@ -100,7 +100,7 @@ func (l *lastRun) scan(row pgx.Row) error {
 // fate decides whether the last run of a request goes on, and if not, says why.
 func (l *lastRun) fate(d *Draft) (note string, resume bool) {
 	switch {
-	case l.status != Running && l.status != Failed || l.definition == "" || d.Error != "":
+	case l.status != Running && l.status != Failed || d.Error != "":
 		return "", false
 	case l.definition != d.Definition:
 		return fmt.Sprintf("run %d is not resumed: the check's model, mapping or databases have changed", l.id), false
@@ -150,7 +150,7 @@ func queueResume(batch *pgx.Batch, id int64) {
 }
 
 // ErrTooOld reports a run that can no longer be resumed.
-var ErrTooOld = errors.New("it never started, or stopped over a day ago; start a new run")
+var ErrTooOld = errors.New("it never started, stopped over a day ago, or masks less than its check now does; start a new run")
 
 // Resume sets a failed or cancelled run going again.
 func (s *Store) Resume(ctx context.Context, id int64) error {
@@ -174,6 +174,12 @@ func (s *Store) Plan(ctx context.Context, id int64) (plan []byte, err error) {
 		err = ErrTooOld
 	}
 	return plan, err
+}
+
+// Replan replaces a run's plan, for the workers that join it from now on.
+func (s *Store) Replan(ctx context.Context, id int64, plan []byte) error {
+	_, err := s.Pool.Exec(ctx, `UPDATE plan SET plan = $2 WHERE run_id = $1`, id, plan)
+	return err
 }
 
 // Stop ends a running run as failed or cancelled, and reports whether it was running.

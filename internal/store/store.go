@@ -21,7 +21,8 @@ const (
 	// Schema holds every table, River's too.
 	Schema = "crosscheck"
 
-	maxConnections = 16
+	maxConnections   = 16
+	briefConnections = 4
 	// pulseConnections serve only heartbeats and takeovers.
 	pulseConnections = 2
 	connectTimeout   = 10 * time.Second
@@ -40,14 +41,22 @@ type Store struct {
 }
 
 // Open connects to Postgres, and brings the schema up to date.
-func Open(ctx context.Context, url string) (*Store, error) {
+func Open(ctx context.Context, url string) (*Store, error) { return open(ctx, url, maxConnections) }
+
+// OpenBriefly is Open for a command that does one thing and ends. It makes do with
+// fewer connections, since each new one costs Postgres as much as a small chunk does.
+func OpenBriefly(ctx context.Context, url string) (*Store, error) {
+	return open(ctx, url, briefConnections)
+}
+
+func open(ctx context.Context, url string, connections int32) (*Store, error) {
 	cfg, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, errors.New("store: the URL is not a valid Postgres URL") // The cause may quote the password.
 	}
 	host, _ := os.Hostname()
 	s := &Store{Worker: fmt.Sprintf("crosscheck %.30s %d %.8s", host, os.Getpid(), rand.Text())}
-	cfg.MaxConns, cfg.MaxConnIdleTime = maxConnections, time.Minute
+	cfg.MaxConns, cfg.MaxConnIdleTime = connections, time.Minute
 	cfg.ConnConfig.ConnectTimeout = connectTimeout
 	for name, value := range map[string]string{
 		"application_name": s.Worker,

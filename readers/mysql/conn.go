@@ -147,7 +147,7 @@ func (c *conn) stream(ctx context.Context, rows driver.Rows, row func([]model.Va
 		}
 		c.arena.Reset()
 		for i := range raw {
-			cells[i] = decode(&c.arena, &types[i], raw[i])
+			decode(&cells[i], &c.arena, &types[i], raw[i])
 		}
 		if err := row(cells); err != nil {
 			c.abort(ctx)

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
 
+	"crosscheck/model"
 	"crosscheck/readers"
 	"crosscheck/readers/sqldb"
 )
@@ -46,14 +48,17 @@ func open(ctx context.Context, options readers.Options, limit time.Duration) (re
 type dialect struct {
 	server, database, settings string
 	connector                  driver.Connector
+	// generation is 1 before MySQL 8.4 and on MariaDB, 2 from 8.4 on, and 0 until a connection has asked.
+	generation atomic.Int64
 }
 
-func (*dialect) Syntax() sqldb.Syntax {
+func (d *dialect) Syntax() sqldb.Syntax {
 	return sqldb.Syntax{
 		Column:      quote,
 		Table:       quote,
 		Placeholder: func(int) string { return "?" },
 		Join:        "STRAIGHT_JOIN",
+		Unnest:      d.unnest,
 		IsNull:      " <=> NULL", // IS NULL also finds the zero dates of a NOT NULL column.
 		Snapshot:    "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
 		Now:         "UTC_TIMESTAMP(6)",
@@ -83,9 +88,17 @@ func (d *dialect) Connect(ctx context.Context) (sqldb.Conn, error) {
 	if err != nil {
 		return nil, d.classify(err, connecting)
 	}
-	if _, err := c.driver.ExecContext(ctx, d.settings, nil); err != nil {
+	if _, err = c.driver.ExecContext(ctx, d.settings, nil); err != nil {
+		err = d.classify(err, connecting)
+	} else if d.generation.Load() == 0 {
+		err = c.queryText(ctx, "SELECT 1 /*!80400 + 1 */", func(cells []model.Value) error {
+			d.generation.Store(cells[0].I)
+			return nil
+		})
+	}
+	if err != nil {
 		c.Close()
-		return nil, d.classify(err, connecting)
+		return nil, err
 	}
 	return c, nil
 }

@@ -103,39 +103,38 @@ func resultTypes(rows driver.Rows) []readers.Type {
 	return types
 }
 
-// decode turns a cell of a result into a raw value, which may point into the cell.
-func decode(arena *model.Arena, t *readers.Type, cell driver.Value) model.Value {
+// decode sets v to a cell of a result, as a raw value that may point into the cell.
+func decode(v *model.Value, arena *model.Arena, t *readers.Type, cell driver.Value) {
 	switch cell := cell.(type) {
 	case []byte:
-		return decodeBytes(arena, t, cell)
+		decodeBytes(v, arena, t, cell)
 	case int64:
-		return model.Value{Kind: model.Int, I: cell}
+		v.SetNumbers(model.Int, 0, cell, 0)
 	case uint64:
-		return unsignedOf(arena, cell)
+		*v = unsignedOf(arena, cell)
 	case float32:
-		return arena.Float(float64(cell), 32)
+		*v = arena.Float(float64(cell), 32)
 	case float64:
-		return arena.Float(cell, 64)
+		*v = arena.Float(cell, 64)
 	case nil:
-		return model.Value{}
+		*v = model.Value{}
 	default:
-		return model.InvalidOf(fmt.Sprintf("the driver gave a %T", cell))
+		*v = model.InvalidOf(fmt.Sprintf("the driver gave a %T", cell))
 	}
 }
 
-func decodeBytes(arena *model.Arena, t *readers.Type, cell []byte) model.Value {
+func decodeBytes(v *model.Value, arena *model.Arena, t *readers.Type, cell []byte) {
 	switch t.Kind {
 	case model.Date, model.Local, model.Instant, model.Time:
-		return sqldb.DecodeTime(t, cell)
+		sqldb.DecodeTime(v, t, cell)
 	case model.Int:
-		if t.Name == "bit" {
-			return decodeBits(arena, cell)
+		if v.SetBytes(model.Number, 0, cell); t.Name == "bit" { // Or else it is beyond int64.
+			*v = decodeBits(arena, cell)
 		}
-		return model.Value{Kind: model.Number, B: cell} // Beyond int64.
 	case model.Number:
-		return model.Value{Kind: model.Number, B: trimZerofill(cell)}
+		v.SetBytes(model.Number, 0, trimZerofill(cell))
 	default:
-		return model.Value{Kind: t.Kind, Prec: t.Prec, B: cell}
+		v.SetBytes(t.Kind, t.Prec, cell)
 	}
 }
 

@@ -36,7 +36,7 @@ func decode(arena *model.Arena, t *readers.Type, text []byte) model.Value {
 	case model.Bytes:
 		v.B, err = hex.AppendDecode(arena.Buffer(len(text)/2), bytes.TrimPrefix(text, []byte(`\x`)))
 	case model.Date, model.Local, model.Instant, model.Time:
-		v = sqldb.DecodeTime(t, text)
+		sqldb.DecodeTime(&v, t, text)
 	case model.List:
 		// Bounds, as in [0:1]={a,b}, are no part of a list.
 		v, _ = decodeArray(arena, t.Elem, text[max(bytes.IndexByte(text, '{'), 0):])

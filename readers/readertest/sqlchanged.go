@@ -67,7 +67,20 @@ func windows(t *testing.T, db SQL) {
 	parts, err = lister.Changed(t.Context(), &nine, nil)
 	require.NoError(t, err)
 	db.run("INSERT INTO stamped VALUES (5, '2024-01-01 10:00:01+00:00')")
-	assert.Equal(t, []string{"(1)", "(2)", "(3)"}, List(t, lister, parts, 1), "an open bound is pinned")
+	db.run("UPDATE stamped SET changed = '2024-01-01 10:00:02+00:00' WHERE id = 3")
+	assert.Equal(t, []string{"(1)", "(2)", "(3)", "(5)"}, List(t, lister, parts, 1), "a row that moves past the pinned end is found")
+
+	parts, err = lister.Changed(t.Context(), &nine, nil)
+	require.NoError(t, err)
+	for id := 10; len(parts) > 0; id++ {
+		require.Less(t, id, 30, "an open window must not chase its writers")
+		for row := range 3 {
+			db.run(fmt.Sprintf("INSERT INTO stamped VALUES (%d, '2024-01-02 10:%d:0%d+00:00')", 3*id+row, id, row))
+		}
+		rest, _, err := lister.List(t.Context(), parts[0], 1, func([]model.Value) {})
+		require.NoError(t, err)
+		parts = append(parts[1:], rest...)
+	}
 
 	now, err := lister.Now(t.Context())
 	require.NoError(t, err)

@@ -59,8 +59,8 @@ func (b *batch) visit(r *reader, visit func(*readers.Record)) {
 	for row := range b.tables[0].rows() {
 		b.arena.Reset()
 		cells := b.cells(r.root, row)
-		record = readers.Record{Deleted: r.deleted(cells)}
-		record.Row = b.object(r.root, cells)
+		record.Deleted = r.deleted(cells)
+		b.object(&record.Row, r.root, cells)
 		visit(&record)
 	}
 }
@@ -77,22 +77,23 @@ func (b *batch) cells(n *node, row int) []model.Value {
 }
 
 // object replaces the cells that only the reader needs by the row's children.
-func (b *batch) object(n *node, cells []model.Value) model.Value {
-	for _, child := range n.children {
-		cells = append(cells, b.children(child, cells))
+func (b *batch) object(out *model.Value, n *node, cells []model.Value) {
+	lists := cells[len(n.cells):][:len(n.children)]
+	for i, child := range n.children {
+		lists[i].SetItems(model.List, b.children(child, cells))
 	}
-	return model.Value{Kind: model.Object, Items: append(cells[:len(n.table.Columns)], cells[len(n.cells):]...)}
+	out.SetItems(model.Object, append(cells[:len(n.table.Columns)], lists...))
 }
 
-func (b *batch) children(n *node, parent []model.Value) model.Value {
+func (b *batch) children(n *node, parent []model.Value) []model.Value {
 	base := len(b.found)
 	b.find(n, parent)
 	items := b.arena.Values(len(b.found) - base)
 	for i := range items {
-		items[i] = b.object(n, b.cells(n, b.found[base+i]))
+		b.object(&items[i], n, b.cells(n, b.found[base+i]))
 	}
 	b.found = b.found[:base]
-	return model.Value{Kind: model.List, Items: items}
+	return items
 }
 
 // find pushes the rows of a table that belong to a row of its parent.

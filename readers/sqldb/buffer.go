@@ -70,9 +70,11 @@ func (b *buffer) capacity() int { return cap(b.data) + cap(b.cells)*int(unsafe.S
 func (b *buffer) add(link, values []model.Value) {
 	b.width = len(values)
 	b.count++
+	first := len(b.cells)
+	b.cells = slices.Grow(b.cells, len(values))[:first+len(values)]
 	for i := range values {
-		v, start := &values[i], len(b.data)
-		c := cell{kind: v.Kind, prec: v.Prec, small: v.Nanos, large: v.I}
+		v, c, start := &values[i], &b.cells[first+i], len(b.data)
+		c.kind, c.prec, c.storage, c.small, c.large = v.Kind, v.Prec, inCell, v.Nanos, v.I
 		if len(v.B) > 0 || len(v.Items) > 0 {
 			if v.I == 0 && len(v.Items) == 0 {
 				c.storage, b.data = inData, append(b.data, v.B...)
@@ -81,7 +83,6 @@ func (b *buffer) add(link, values []model.Value) {
 			}
 			c.small, c.large = int32(len(b.data)-start), int64(start)
 		}
-		b.cells = append(b.cells, c)
 	}
 
 	start, latest := len(b.links), int32(len(b.runs)-1)
@@ -111,12 +112,13 @@ func (b *buffer) link(r int32) []byte { return b.links[b.runs[r-1].linkEnd:b.run
 
 // values fills dst with a row's leading cells. They point into the buffer.
 func (b *buffer) values(dst []model.Value, row int) {
-	for i, c := range b.cells[row*b.width:][:len(dst)] {
-		switch c.storage {
+	cells := b.cells[row*b.width:][:len(dst)]
+	for i := range cells {
+		switch c := &cells[i]; c.storage {
 		case inCell:
-			dst[i] = model.Value{Kind: c.kind, Prec: c.prec, Nanos: c.small, I: c.large}
+			dst[i].SetNumbers(c.kind, c.prec, c.large, c.small)
 		case inData:
-			dst[i] = model.Value{Kind: c.kind, Prec: c.prec, B: b.data[c.large:][:c.small:c.small]}
+			dst[i].SetBytes(c.kind, c.prec, b.data[c.large:][:c.small:c.small])
 		default:
 			_, _ = model.Decode(dst[i:i], b.data[c.large:][:c.small]) // It decodes what add encoded.
 		}

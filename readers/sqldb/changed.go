@@ -9,8 +9,12 @@ import (
 	"crosscheck/readers"
 )
 
-// maxPeriods bounds the slices that one full page cuts the rest of its period into.
-const maxPeriods = 8
+const (
+	// maxPeriods bounds the slices that one full page cuts the rest of its period into.
+	maxPeriods = 8
+	// maxLatecomers bounds the rows listed for changing while their window was being listed.
+	maxLatecomers = 200_000
+)
 
 func (r *reader) Changed(ctx context.Context, from, to *time.Time) ([]readers.Part, error) {
 	c := &call{reader: r}
@@ -50,7 +54,8 @@ func (c *call) changes(ctx context.Context, n *node, window period) ([]part, err
 	if err != nil || rows[0][1].Kind == model.Null {
 		return nil, err
 	}
-	return []part{{kind: timeRange, table: n.index, period: period{from: rows[0][0], to: rows[0][1], through: true}}}, nil
+	pinned := period{from: rows[0][0], to: rows[0][1], through: true}
+	return []part{{kind: timeRange, table: n.index, period: pinned, until: []model.Value{window.to}}}, nil
 }
 
 // during returns the condition that a table's row changed in a period.
@@ -79,7 +84,7 @@ func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]mo
 		return "SELECT COUNT(*), MIN(" + valueAlias + "), MAX(" + valueAlias + ") FROM (SELECT " + n.changed.SQL + " AS " + valueAlias +
 			" FROM " + n.name + whereAll(s.during(n, p.period)) + " ORDER BY " + n.changed.SQL + " LIMIT " + s.count(size+1) + ") " + derived
 	})
-	if err != nil || rows[0][0].I == 0 {
+	if err != nil {
 		return nil, err
 	}
 	count, first, last := rows[0][0].I, rows[0][1], rows[0][2]
@@ -93,7 +98,15 @@ func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]mo
 		page.to, page.through = last, false
 		rest = splitAfter(p, &first, &last)
 	}
-	return rest, c.listRows(ctx, n, visit, func(s *statement) string { return s.during(n, page) })
+	if err := c.listRows(ctx, n, visit, func(s *statement) string { return s.during(n, page) }); err != nil || rest != nil || p.until == nil {
+		return rest, err
+	}
+	// A row that is written again and again has by now moved past the pinned end. One more
+	// query, which nothing follows, finds it without chasing the writers.
+	since := period{from: p.period.to, after: true, to: p.until[0]}
+	return nil, c.listFrom(ctx, n, visit, func(s *statement) string {
+		return n.name + whereAll(s.during(n, since), n.joinable()) + " LIMIT " + s.count(maxLatecomers)
+	})
 }
 
 // splitAfter cuts what follows a full page, which ran from first to last, into
@@ -108,6 +121,7 @@ func splitAfter(p part, first, last *model.Value) []part {
 	var parts []part
 	for range pieces - 1 {
 		piece := p
+		piece.until = nil
 		p.period.from.I += left / pieces
 		piece.period.to, piece.period.through = p.period.from, false
 		parts = append(parts, piece)

@@ -52,6 +52,9 @@ type Syntax struct {
 	Join string
 	// Array, if set, makes one argument of a column's values in many addresses.
 	Array func(args []any) any
+	// Unnest, if set, may return a subquery with one placeholder that lists the values
+	// of a single term, and its argument. It returns "" to have them listed one by one.
+	Unnest func(t *readers.Type, addresses [][]model.Value) (subquery string, arg any)
 	// Tuples comes before a list of rows after IN.
 	Tuples string
 	// IsNull follows an expression, and holds exactly when IS NOT NULL does not.

@@ -32,7 +32,8 @@ func (b *batch) group(r *reader, members []int) readers.Record {
 			rows, deleted = rows[:0], false
 		}
 		if gone == deleted {
-			rows = append(rows, b.object(r.root, cells))
+			rows = rows[:len(rows)+1]
+			b.object(&rows[len(rows)-1], r.root, cells)
 		}
 	}
 	// The server's order differs from one query to the next.

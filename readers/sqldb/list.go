@@ -3,6 +3,7 @@ package sqldb
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"time"
@@ -13,6 +14,9 @@ import (
 
 // maxSampled bounds the rows that one query of a sample goes through.
 const maxSampled = 200_000
+
+// maxOwners bounds the entities that one page of changed lookup rows may belong to.
+const maxOwners = 1_000_000
 
 func (r *reader) Now(ctx context.Context) (time.Time, error) {
 	rows, err := (&call{reader: r}).collect(ctx, func(s *statement) string { return "SELECT " + s.syntax.Now })
@@ -43,6 +47,10 @@ func (r *reader) List(ctx context.Context, encoded readers.Part, size int, visit
 		page = c.listOneTime
 	}
 	parts, err := page(ctx, p, max(size, 1), visit)
+	if errors.Is(err, errHeavy) {
+		// No query could page through them at a cost that stays the same, so every entity is listed.
+		parts, err = []part{{kind: wholeTable, share: 1}}, nil
+	}
 	return r.encode(parts...), c.stats, err
 }
 
@@ -58,10 +66,17 @@ func (c *call) listSample(ctx context.Context, p part, size int, visit func([]mo
 // listRows visits the addresses of the entities that own some rows of a table.
 // It drops only adjacent repeats: DISTINCT costs the server more than it saves.
 func (c *call) listRows(ctx context.Context, n *node, visit func([]model.Value), condition func(*statement) string) error {
-	width := len(c.address)
+	return c.listFrom(ctx, n, visit, func(s *statement) string { return n.name + whereAll(condition(s), n.joinable()) })
+}
+
+// listFrom is listRows for rows given as what follows FROM.
+func (c *call) listFrom(ctx context.Context, n *node, visit func([]model.Value), rows func(*statement) string) error {
+	width, owners := len(c.address), 0
 	var previous, current []byte
-	build := func(s *statement) string { return c.owners(n, n.name+whereAll(condition(s), n.joinable())) }
-	return c.query(ctx, build, func(cells []model.Value) error {
+	return c.query(ctx, func(s *statement) string { return c.owners(n, rows(s)) }, func(cells []model.Value) error {
+		if owners++; owners > maxOwners && n != c.root {
+			return errHeavy
+		}
 		address := cells[:width]
 		if len(cells) > width && hasNull(address) {
 			address = cells[width:]

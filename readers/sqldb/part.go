@@ -36,6 +36,9 @@ type part struct {
 	hops   int
 	share  float64
 	period period
+	// until is the window's own end, for the part that holds its latest changes; else nil.
+	// It has one item, which is null for an open window.
+	until []model.Value
 }
 
 // period is a range of change times. It includes from and excludes to, unless
@@ -45,7 +48,7 @@ type period struct {
 	after, through bool
 }
 
-const partFields = 12
+const partFields = 13
 
 var errForeignPart = fmt.Errorf("%w: a table's key has changed since this run began; start a new run", readers.ErrRefused)
 
@@ -57,7 +60,8 @@ func (r *reader) encode(parts ...part) []readers.Part {
 			number(int64(p.kind)), number(int64(p.table)), number(r.nodes[p.table].keyMark()),
 			model.Value{Kind: model.List, Items: p.lo}, model.Value{Kind: model.List, Items: p.hi},
 			number(int64(p.rows)), number(int64(p.hops)), number(int64(math.Float64bits(p.share))),
-			p.period.from, p.period.to, model.BoolOf(p.period.after), model.BoolOf(p.period.through)))
+			p.period.from, p.period.to, model.BoolOf(p.period.after), model.BoolOf(p.period.through),
+			model.Value{Kind: model.List, Items: p.until}))
 	}
 	return encoded
 }
@@ -73,7 +77,7 @@ func (r *reader) decode(encoded readers.Part) (part, error) {
 	return part{
 		kind: partKind(v[0].I), table: int(v[1].I), lo: v[3].Items, hi: v[4].Items,
 		rows: int(v[5].I), hops: int(v[6].I), share: math.Float64frombits(uint64(v[7].I)),
-		period: period{from: v[8], to: v[9], after: v[10].I != 0, through: v[11].I != 0},
+		period: period{from: v[8], to: v[9], after: v[10].I != 0, through: v[11].I != 0}, until: v[12].Items,
 	}, nil
 }
 

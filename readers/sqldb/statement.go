@@ -63,6 +63,12 @@ func (s *statement) among(terms []Term, addresses [][]model.Value) string {
 	if len(terms) > 1 && s.syntax.Array != nil && !slices.ContainsFunc(terms, func(t Term) bool { return t.Value.Before != "" }) {
 		return s.amongArrays(terms, addresses)
 	}
+	if len(terms) == 1 && s.syntax.Unnest != nil {
+		if subquery, arg := s.syntax.Unnest(&terms[0].Type, addresses); subquery != "" {
+			s.args = append(s.args, arg)
+			return terms[0].SQL + " IN (" + subquery + ")"
+		}
+	}
 	items := make([]string, listSize(len(addresses)))
 	values := make([]string, len(terms))
 	s.args = slices.Grow(s.args, len(items)*len(terms))

@@ -7,19 +7,18 @@ import (
 
 // DecodeTime reads a date, a timestamp or a time of the given type from a server's
 // text. What the calendar lacks is Invalid, and keeps that text.
-func DecodeTime(t *readers.Type, text []byte) model.Value {
-	parse := model.ParseTimestamp
+func DecodeTime(v *model.Value, t *readers.Type, text []byte) {
+	var ok bool
 	if t.Kind == model.Time {
-		parse = model.ParseTime
+		*v, ok = model.ParseTime(text)
+	} else {
+		ok = v.SetTimestamp(text)
 	}
-	v, ok := parse(text)
 	if !ok {
-		return model.InvalidOf("not a valid date or time", model.TextOf(string(text)))
-	}
-	if v.Kind != model.Null {
+		*v = model.InvalidOf("not a valid date or time", model.TextOf(string(text)))
+	} else if v.Kind != model.Null {
 		v.Kind, v.Prec = t.Kind, t.Prec
 	}
-	return v
 }
 
 // AppendLiteral appends a value as servers read it in a session that is in UTC.
