@@ -17,7 +17,7 @@ const maxLabel = 100
 // elements reports the differences between two unordered lists. Equal elements
 // pair first; the rest pair by the list's match fields, if it has any.
 func (d *differ) elements(r *rule, path string, a, b []model.Value) {
-	if r.equalLists(a, b) {
+	if len(a) <= smallList && r.equalLists(a, b) { // A long list is paired once, below.
 		return
 	}
 	// Sorted, the elements get the same partners and ordinals in whatever order they were read.

@@ -157,6 +157,7 @@ func (f *Fingerprinter) list(r *rule, items []model.Value) {
 		return
 	}
 	start, first, firstLoose := len(f.buf), len(f.elements), len(f.loose)
+	f.elements = slices.Grow(f.elements, len(items))
 	for i := range items {
 		from := len(f.loose)
 		f.value(r.of, &items[i])

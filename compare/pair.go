@@ -49,7 +49,7 @@ var firstPositions = [smallList]int{0, 1, 2, 3, 4, 5, 6, 7}
 // group sorts both lists' positions into groups, such that equal elements share one.
 func (r *rule) group(a, b []model.Value, lenient []bool) [][2][]int {
 	f := Fingerprinter{isLoose: lenient}
-	var groups [][2][]int
+	groups := make([][2][]int, 0, len(a))
 	index := make(map[xxh3.Uint128]int, len(a))
 	for side, list := range [][]model.Value{a, b} {
 		for i := range list {

@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -60,7 +59,7 @@ func (c *Checker) findLoose(ctx context.Context, e *effort) (loose []int) {
 	parts := []readers.Part{nil}
 	for n := 0; n < maxParts && len(parts) > 0 && len(b.readings) == 0; n++ {
 		err := s.read(ctx, e, size, 1, func(w *mapping.Walker) (stats readers.Stats, err error) {
-			parts, stats, err = s.reader.Scan(ctx, parts[rand.N(len(parts))], size, func(record *readers.Record) {
+			parts, stats, err = s.reader.Scan(ctx, parts[len(parts)/2], size, func(record *readers.Record) {
 				if key := model.Key(w.Map(record).Key); len(b.readings) < size && !seen[key] {
 					seen[key] = true
 					b.add(key, nil)
