@@ -26,6 +26,8 @@ type Checker struct {
 
 	sides [2]*side
 	since int // The position of the field that the target's TTL counts from.
+	// copied is the moment that a file or a listing shows, or zero.
+	copied time.Time
 }
 
 // Prepare holds a check against its databases. What is wrong with it comes back
@@ -33,11 +35,12 @@ type Checker struct {
 //
 // A file or an HTTP listing is first staged in the store. The Checker's Check then reads that copy.
 func (d *Databases) Prepare(ctx context.Context, check *config.Check, secret []byte) (*Checker, error) {
+	copied := copyTime(check.Source.Feed)
 	check, err := d.pin(ctx, check)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checker{Check: check, Comparer: compare.New(&check.Model, secret)}
+	c := &Checker{Check: check, Comparer: compare.New(&check.Model, secret), copied: copied}
 	if ttl := check.Target.TTL; ttl != nil {
 		c.since = check.Model.Entity().Index(ttl.Since)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"crosscheck/internal/config"
@@ -40,6 +41,20 @@ func (d *Databases) pin(ctx context.Context, check *config.Check) (*config.Check
 		d.Log.Info("staged", "source", check.Source.Table, "records", loaded, "took", time.Since(began).Round(time.Millisecond))
 	}
 	return pinned, nil
+}
+
+// copyTime returns the latest moment that a feed about to be read can show: for a file,
+// when it was written, however long ago. It returns zero for no feed.
+func copyTime(declared *config.Feed) time.Time {
+	if declared == nil {
+		return time.Time{}
+	}
+	now := time.Now()
+	// A listing has no file, and pin reports one that cannot be read.
+	if info, err := os.Stat(declared.File); err == nil && info.ModTime().Before(now) {
+		return info.ModTime()
+	}
+	return now
 }
 
 func (d *Databases) stateStore(ctx context.Context) (*store.Store, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"crosscheck/internal/config"
@@ -24,7 +25,7 @@ const (
 // Repair makes a Request a repair of the check's open discrepancies.
 type Repair struct {
 	store.RepairOrder
-	// MaxDeletes, if not nil, replaces the cap on what Delete may destroy.
+	// MaxDeletes, if not nil, replaces the cap on what the repair may delete or clear.
 	MaxDeletes *int64
 }
 
@@ -32,8 +33,6 @@ func (r *Repair) validate(narrowed bool) error {
 	switch {
 	case narrowed:
 		return badRequest("a repair takes the open discrepancies, not a window or a sample")
-	case r.MaxDeletes != nil && !r.Delete:
-		return badRequest("--max-deletes needs --delete")
 	case r.MaxDeletes != nil && *r.MaxDeletes < 0:
 		return badRequest("--max-deletes cannot be negative")
 	default:
@@ -66,6 +65,8 @@ func (e *Engine) unlessRival(ctx context.Context, check string, err error) error
 // repairer is the part of a plan that only a repair has, with the means to carry it out.
 type repairer struct {
 	store.RepairOrder
+	// Copied is the moment that a file or a listing shows. It is zero for a live source.
+	Copied time.Time `json:"copied,omitzero"`
 
 	patcher *mapping.Patcher
 	writer  readers.Writer
@@ -123,7 +124,7 @@ func (r *repairer) learn(ctx context.Context, target *side) {
 	}
 }
 
-// planRepair has a draft select the open discrepancies, unless deleting would pass the cap.
+// planRepair has a draft select the open discrepancies, unless what it destroys would pass the cap.
 func (e *Engine) planRepair(ctx context.Context, c *Checker, o *order, p *plan, d *store.Draft) (err error) {
 	var keys []model.Key
 	if o.keys == nil {
@@ -139,32 +140,32 @@ func (e *Engine) planRepair(ctx context.Context, c *Checker, o *order, p *plan, 
 		e.listKeys(keys, p, d)
 	}
 	d.Request += o.repair.Flags()
-	if o.repair.Delete {
-		if o.overCap, err = e.overCap(ctx, c, o.repair, keys); o.repair.Apply && o.overCap != "" {
-			return badRequest("nothing was written: %s", o.overCap)
-		}
+	p.Repair.Copied = c.copied
+	if o.overCap, err = e.overCap(ctx, c, o.repair, keys); o.repair.Apply && o.overCap != "" {
+		return badRequest("nothing was written: %s", o.overCap)
 	}
 	return err
 }
 
 // overCap says why a repair would destroy too much, or returns "".
 func (e *Engine) overCap(ctx context.Context, c *Checker, r *Repair, keys []model.Key) (string, error) {
-	losses, size, err := e.Store.Losses(ctx, c.Check.Name, keys)
+	losses, err := e.Store.Losses(ctx, c.Check.Name, keys)
 	if err != nil {
 		return "", storeError(err)
 	}
-	if size == 0 {
-		size = c.sides[model.Target].Shape.Root.Schema.Rows
+	if !r.Delete {
+		losses.Rows = 0
 	}
-	limit := max(leastDeleteCap, size/deleteShare)
+	total := losses.Rows + losses.Cleared
+	limit := max(leastDeleteCap, cmp.Or(losses.Target, c.sides[model.Target].Shape.Root.Schema.Rows)/deleteShare)
 	if r.MaxDeletes != nil {
 		limit = *r.MaxDeletes
 	}
-	if losses > limit {
-		return fmt.Sprintf("%d rows would be deleted or replaced, and the cap is %d; make sure that the source is whole and the map right, "+
-			"then pass --max-deletes %[1]d, or leave out --delete", losses, limit), nil
+	if total > limit {
+		return fmt.Sprintf("%s, and the cap is %d; make sure that the source is whole and the map right, then pass --max-deletes %d",
+			spellLosses(losses), limit, total), nil
 	}
-	if losses == 0 || r.MaxDeletes != nil {
+	if losses.Rows == 0 || r.MaxDeletes != nil {
 		return "", nil
 	}
 	keyless, err := e.Store.Keyless(ctx, c.Check.Name)
@@ -174,7 +175,18 @@ func (e *Engine) overCap(ctx context.Context, c *Checker, r *Repair, keys []mode
 		return "", nil
 	}
 	return fmt.Sprintf("%d source records have a key that cannot be read, so rows that look extra may be theirs; "+
-		"correct them and run the check again, pass --max-deletes %d, or leave out --delete", keyless, losses), nil
+		"correct them and run the check again, pass --max-deletes %d, or leave out --delete", keyless, total), nil
+}
+
+func spellLosses(l store.Losses) string {
+	var parts []string
+	if l.Rows > 0 {
+		parts = append(parts, fmt.Sprintf("%d rows would be deleted or replaced", l.Rows))
+	}
+	if l.Cleared > 0 {
+		parts = append(parts, fmt.Sprintf("%d entities would lose a value or an element", l.Cleared))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // mending is what a chunk of a repair keeps besides its result.

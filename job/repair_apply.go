@@ -44,14 +44,14 @@ func (w *work) mend(ctx context.Context, patients []*patient, readAt time.Time) 
 	return nil
 }
 
-// recallKnown loads the earlier discrepancies that matter: a delete needs one, and
-// Cassandra takes its write times from them.
+// recallKnown loads the earlier discrepancies that matter: a delete or a clearing
+// needs one, and Cassandra takes its write times from them.
 func (w *work) recallKnown(ctx context.Context, patients []*patient) error {
 	timed := w.sides[model.Target].db.Driver == config.Cassandra
 	destroys := func(f store.Finding) bool { return f.Kind == compare.Extra || f.Kind == compare.Invalid }
 	var keys []model.Key
 	for _, p := range patients {
-		if timed || w.plan.Repair.Delete && slices.ContainsFunc(p.open, destroys) {
+		if timed || slices.ContainsFunc(p.open, clears) || w.plan.Repair.Delete && slices.ContainsFunc(p.open, destroys) {
 			keys = append(keys, p.key)
 		}
 	}

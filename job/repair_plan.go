@@ -81,6 +81,12 @@ func (w *work) prescribe(p *patient, walker *mapping.Walker) {
 
 func (w *work) admit(p *patient, s *step) {
 	s.Key, s.Early = p.key, p.early(time.UnixMicro(w.firstRead))
+	if copied := w.plan.Repair.Copied; !copied.IsZero() {
+		// A write of up to the settle time before may not have reached the source by then.
+		if s.AsOf = copied.Add(-w.plan.Settle); s.AsOf.Before(s.Early) {
+			s.Early = s.AsOf
+		}
+	}
 	if s.Outcome == "" {
 		s.refuse(w.plan.Repair.writer.Refuses(&s.Write))
 	}
@@ -164,7 +170,21 @@ func (w *work) patch(p *patient, differences []store.Finding, walker *mapping.Wa
 		reported := slices.ContainsFunc(writable, func(f store.Finding) bool { return f.Kind == compare.Invalid && p.knownAs(f) != nil })
 		s.refuse(r.mayDestroy("replacing an unreadable document, and whatever it holds,", reported))
 	}
+	if slices.ContainsFunc(writable, p.clearsUncounted) {
+		s.refuse("this was only found now; clearing a value or removing an element is left to the next repair")
+	}
 	return s
+}
+
+// clears reports whether a finding's repair empties a field or removes an element.
+func clears(f store.Finding) bool {
+	return f.Kind == compare.Different && f.Values[model.Source] == nil && f.Values[model.Target] != nil
+}
+
+// clearsUncounted reports whether a finding clears something in an entity that the cap
+// did not count, as when the source has emptied since the last check.
+func (p *patient) clearsUncounted(f store.Finding) bool {
+	return clears(f) && !slices.ContainsFunc(p.known, func(k store.Known) bool { return k.Clears })
 }
 
 // withhold sets aside the fields with a path that is changing, and returns the other differences.
@@ -210,8 +230,22 @@ func (w *work) remove(p *patient, f store.Finding) {
 		if s.last && len(p.steps) > 0 && !p.steps[0].last && p.steps[0].Outcome == store.FixRefused {
 			s.refuse(whyMisplacedStays)
 		}
+		if s.last {
+			s.Uncopied = unreadColumns(w.sides[model.Target].Shape.Root)
+		}
 		w.admit(p, s)
 	}
+}
+
+// unreadColumns names what a row holds besides the columns that are read. A static
+// column is not the row's own, and outlives it.
+func unreadColumns(t *readers.Table) (names []string) {
+	for _, stored := range t.Schema.Columns {
+		if !stored.Type.Static && !slices.ContainsFunc(t.Columns, func(c *readers.Column) bool { return c.Name == stored.Name }) {
+			names = append(names, stored.Name)
+		}
+	}
+	return names
 }
 
 const whyMisplacedStays = "a misplaced row stays until the right one is in place"

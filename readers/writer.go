@@ -2,6 +2,7 @@ package readers
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"crosscheck/model"
@@ -53,6 +54,12 @@ type Write struct {
 	Early time.Time
 	// TTL is the life of what is new, or zero if the check does not say.
 	TTL time.Duration
+	// AsOf, unless zero, is the time up to which the source shows writes. A store that
+	// knows when a value was written refuses to replace a later one.
+	AsOf time.Time
+	// Uncopied, for the Delete of a misplaced row, names the columns that its copy does
+	// not get. The delete is refused unless they are known to be empty.
+	Uncopied []string
 
 	// Done is set when the store has taken the write. Failure says why it did not, or
 	// may not have, and holds no value.
@@ -62,6 +69,11 @@ type Write struct {
 
 // Pending reports whether the write is still to be tried.
 func (w *Write) Pending() bool { return !w.Done && w.Failure == "" }
+
+// WhyUncopied is the refusal of a Delete because of some of its Uncopied columns.
+func WhyUncopied(columns ...string) string {
+	return "the misplaced row stays, since the check does not read, and so cannot copy, its " + strings.Join(columns, ", ")
+}
 
 // Row returns a row that holds the write's address.
 func (w *Write) Row() []model.Value {

@@ -20,7 +20,7 @@ type repairCommand struct {
 	Check      string   `arg:"" help:"The check's name in the config."`
 	Apply      bool     `help:"Write to the target."`
 	Delete     bool     `help:"Also delete extra rows, and replace documents that cannot be read."`
-	MaxDeletes *int64   `help:"Let --delete destroy up to this many rows. By default, the larger of 100 and 1% of the target." placeholder:"N"`
+	MaxDeletes *int64   `help:"Let up to this many rows be deleted, or lose a value or an element. By default, the larger of 100 and 1% of the target." placeholder:"N"`
 	Key        []string `help:"Repair only this key; repeatable. A composite key is a JSON array." sep:"none" placeholder:"KEY"`
 	Keys       *string  `help:"Repair only the keys in this file, one a line; - is standard input." placeholder:"FILE"`
 	Settle     string   `help:"How long a difference must last to be repaired; overrides the config." placeholder:"DURATION"`

@@ -220,18 +220,20 @@ type Known struct {
 	Kind compare.Kind
 	// ReadAt is when the read began that last saw it.
 	ReadAt time.Time
+	// Clears is set if it counts among Losses.Cleared.
+	Clears bool
 }
 
 // Known returns the keys' discrepancies that were open when a run began, and still are.
 func (s *Store) Known(ctx context.Context, check string, run int64, keys []model.Key) (map[model.Key][]Known, error) {
 	rows, _ := s.Pool.Query(ctx, `
-		SELECT key, path, kind, read_at FROM unnest($2::text[]) AS key, LATERAL (
+		SELECT key, path, kind, read_at, `+clears+` FROM unnest($2::text[]) AS key, LATERAL (
 			SELECT * FROM discrepancy d WHERE `+ofKey+` AND resolved_at IS NULL OFFSET 0
 		) d WHERE first_seen_at < (SELECT started_at FROM run WHERE id = $3)`, pgx.QueryExecModeCacheDescribe, check, keys, run)
 	known := map[model.Key][]Known{}
 	var key model.Key
 	var k Known
-	_, err := pgx.ForEachRow(rows, []any{&key, &k.Path, &k.Kind, &k.ReadAt}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&key, &k.Path, &k.Kind, &k.ReadAt, &k.Clears}, func() error {
 		known[key] = append(known[key], k)
 		return nil
 	})
@@ -246,18 +248,31 @@ func (s *Store) OpenAmong(ctx context.Context, check string, keys []model.Key) (
 	return pgx.CollectRows(rows, pgx.RowTo[model.Key])
 }
 
-// Losses counts the open discrepancies whose repair destroys data: extra rows, and
-// target documents that cannot be read. Keys, unless nil, narrow them. It also returns
-// how many entities the last complete sweep found in the target, or zero.
-func (s *Store) Losses(ctx context.Context, check string, keys []model.Key) (losses, target int64, err error) {
+// clears holds for a discrepancy whose repair empties a field or removes an element.
+const clears = `(kind = 'different' AND source_value IS NULL AND target_value IS NOT NULL)`
+
+// Losses is what a repair of open discrepancies would destroy.
+type Losses struct {
+	// Rows counts extra rows, and target documents that cannot be read.
+	Rows int64
+	// Cleared counts the entities that would lose a value or an element.
+	Cleared int64
+	// Target is how many entities the last complete sweep found in the target, or zero.
+	Target int64
+}
+
+// Losses counts what a check's repair would destroy. Keys, unless nil, narrow it.
+func (s *Store) Losses(ctx context.Context, check string, keys []model.Key) (l Losses, err error) {
 	err = s.Pool.QueryRow(ctx, `
-		SELECT count(*) FILTER (WHERE kind = 'extra') + count(DISTINCT entity_key) FILTER (WHERE kind = 'invalid'), coalesce((
+		SELECT count(*) FILTER (WHERE kind = 'extra') + count(DISTINCT entity_key || key_tail) FILTER (WHERE kind = 'invalid'),
+			count(DISTINCT entity_key || key_tail) FILTER (WHERE kind = 'different'), coalesce((
 			SELECT match + different + extra + invalid + in_flight FROM run
 			WHERE check_name = $1 AND mode = 'sweep' AND status = 'completed' ORDER BY id DESC LIMIT 1), 0)::bigint
 		FROM discrepancy WHERE check_name = $1 AND resolved_at IS NULL
-		AND (kind = 'extra' OR kind = 'invalid' AND detail ^@ 'target:' AND (path = '' OR target_value IS NULL OR detail LIKE '%belongs here'))
-		AND ($2::text[] IS NULL OR entity_key || key_tail = ANY ($2))`, pgx.QueryExecModeCacheDescribe, check, keys).Scan(&losses, &target)
-	return losses, target, err
+		AND (kind = 'extra' OR `+clears+`
+			OR kind = 'invalid' AND detail ^@ 'target:' AND (path = '' OR target_value IS NULL OR detail LIKE '%belongs here'))
+		AND ($2::text[] IS NULL OR entity_key || key_tail = ANY ($2))`, pgx.QueryExecModeCacheDescribe, check, keys).Scan(&l.Rows, &l.Cleared, &l.Target)
+	return l, err
 }
 
 // Keyless counts the open discrepancies of source records whose key cannot be read.

@@ -141,6 +141,9 @@ func (m *mutation) after(old stamp) stamp {
 	if old.time == math.MaxInt64 {
 		m.refuse("the row has the last write time that there is")
 	}
+	if asOf := m.write.AsOf; !asOf.IsZero() && old.time > asOf.UnixMicro() {
+		m.refuse("the target was written after %s, which is as far as the source's file or listing goes", asOf.UTC().Format(time.RFC3339))
+	}
 	return stamp{time: old.time + 1, ttl: old.ttl}
 }
 
@@ -186,6 +189,11 @@ func (c *codec) vacant(v *model.Value) bool {
 
 // delete cannot see when the row's marker was written, nor a blind column.
 func (m *mutation) delete() {
+	for _, name := range m.write.Uncopied {
+		if stamps, timed := m.stamps[name]; !timed || latest(stamps).live {
+			m.refuse("%s", readers.WhyUncopied(name))
+		}
+	}
 	at := m.after(m.newest).time
 	if m.blind {
 		at = max(at, m.fresh.time)

@@ -103,6 +103,9 @@ func (w *writer) inspect(ctx context.Context) error {
 }
 
 func (w *writer) Refuses(write *readers.Write) string {
+	if len(write.Uncopied) > 0 {
+		return readers.WhyUncopied(write.Uncopied...)
+	}
 	if write.Action == readers.Insert && len(w.required) > 0 {
 		return "a new row needs " + strings.Join(w.required, ", ") + ", which the check does not map and which has no default"
 	}

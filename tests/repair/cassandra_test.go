@@ -2,6 +2,8 @@ package repair_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -194,6 +196,49 @@ func TestAMisplacedRowMovesWithItsDocument(t *testing.T) {
 		`{"city": "Bonn", "id": 2, "shared": "stays", "doc": "{\"name\": \"b\"}"}`, // Its only copy.
 	}, b.cql(`SELECT JSON * FROM dst`))
 	assert.InDelta(t, 89_500, b.number(`SELECT TTL(doc) FROM dst WHERE city = 'Oslo'`), 500)
+}
+
+func TestAMisplacedRowStaysWhileAnUnreadColumnHoldsAValue(t *testing.T) {
+	b := onCassandra(t, names+`INSERT INTO src VALUES (1, 'a', 'Oslo'), (2, 'b', 'Oslo')`, []string{
+		`CREATE TABLE dst (city text, id int, name text, note text, PRIMARY KEY (city, id))`,
+		`INSERT INTO dst (city, id, name, note) VALUES ('Bonn', 1, 'a', 'mine')`,
+		`INSERT INTO dst (city, id, name) VALUES ('Bonn', 2, 'b')`,
+	}, `
+		model: {key: {id: int}, fields: {name: text, city: text}}
+		source: {connection: pg, table: src}
+		target: {connection: cql, table: dst, locate: {city: city}}`)
+	b.sweep()
+	assert.Equal(t, store.RepairCounts{Inserts: 2, Deletes: 1, Repaired: 1, NotRepaired: 1}, b.repair(destroy))
+	assert.Equal(t, store.Counts{Selected: 2, Match: 1, Extra: 1}, b.sweep())
+	assert.Equal(t, store.RepairCounts{Refused: 1}, b.repair(destroy))
+	assert.Contains(t, b.left()["1"], "cannot copy, its note")
+	assert.Equal(t, []string{`{"note": "mine"}`}, b.cql(`SELECT JSON note FROM dst WHERE city = 'Bonn'`))
+}
+
+func TestWhatWasWrittenAfterAFileStays(t *testing.T) {
+	b := onCassandra(t, names, []string{
+		namesTable,
+		fmt.Sprint(`INSERT INTO dst (id, name) VALUES (1, 'older') USING TIMESTAMP `, past),
+		`UPDATE dst SET note = 'later, in another cell' WHERE id = 1`,
+		`INSERT INTO dst (id, name) VALUES (2, 'later')`,
+		`DELETE FROM dst WHERE id = 3`,
+		`INSERT INTO dst (id, name) VALUES (5, 'later')`,
+	}, `
+		model: {key: {id: int}, fields: {name: text}}
+		source: {file: names.csv}
+		target: {connection: cql, table: dst}`)
+	file := filepath.Join(filepath.Dir(b.File), "names.csv")
+	require.NoError(t, os.WriteFile(file, []byte("id,name\n1,file\n2,file\n3,file\n4,file\n"), 0o600))
+	require.NoError(t, os.Chtimes(file, time.Time{}, time.Now().Add(-time.Hour)))
+	b.sweep()
+	assert.Equal(t, store.RepairCounts{Inserts: 2, Updates: 1, Repaired: 2, NotRepaired: 1, Refused: 2}, b.repair(destroy))
+	assert.Contains(t, b.left()["2"], "the target was written after")
+	assert.ElementsMatch(t, []string{
+		`{"id": 1, "name": "file"}`, `{"id": 2, "name": "later"}`, `{"id": 4, "name": "file"}`, `{"id": 5, "name": "later"}`,
+	}, b.cql(`SELECT JSON id, name FROM dst`))
+
+	require.NoError(t, os.Chtimes(file, time.Time{}, time.Now()))
+	assert.EqualValues(t, 3, b.mend().Repaired)
 }
 
 func TestABrokenDocumentIsReplacedOnlyWithDelete(t *testing.T) {

@@ -109,6 +109,42 @@ func TestDeletesStopAboveTheCap(t *testing.T) {
 	assert.EqualValues(t, 150, b.mend().Deletes, "one percent is allowed")
 }
 
+func TestAnEmptiedChildTableOrColumnStopsAtTheCap(t *testing.T) {
+	b := onPostgres(t, `
+		CREATE TABLE src (id int PRIMARY KEY, name text);
+		CREATE TABLE tag (id int, tag text, PRIMARY KEY (id, tag));
+		CREATE TABLE dst (id int PRIMARY KEY, name text, tags jsonb);
+		INSERT INTO src SELECT i, 'new' FROM generate_series(1, 101) i;
+		INSERT INTO tag SELECT id, unnest('{a,b}'::text[]) FROM src;
+		INSERT INTO dst SELECT id, 'old', '[{"tag": "a"}, {"tag": "b"}]' FROM src`, `
+		model: {key: {id: int}, fields: {name: {type: text, mask: true}, tags: {type: list, fields: {tag: text}}}}
+		source: {connection: pg, table: src, map: {tags: {table: tag, join: {id: id}}}}
+		target: {connection: pg, table: dst}`)
+	const whole = `SELECT count(*)::text FROM dst WHERE name = 'old' AND jsonb_array_length(tags) = 2`
+	b.sweep()
+	b.Postgres.Exec(`DELETE FROM tag WHERE id > 50; UPDATE src SET name = NULL WHERE id <= 50`)
+	assert.Equal(t, store.RepairCounts{Refused: 101}, b.repair(apply), "the source emptied after the check")
+	assert.Contains(t, b.left()["1"], "only found now")
+
+	assert.Contains(t, b.CLI(2, "repair", "c", "--apply").Stderr.String(), "101 entities would lose a value or an element, and the cap is 100")
+	assert.Equal(t, "101", b.text(whole))
+	b.CLI(0, "repair", "c", "--apply", "--max-deletes", "101", "--settle", "0s")
+	assert.Equal(t, store.Counts{Selected: 101, Match: 101}, b.sweep())
+}
+
+func TestAMisplacedRowStaysInATableWithUnreadColumns(t *testing.T) {
+	b := onPostgres(t, names+`
+		CREATE TABLE dst (city text, id int, name text, note text, PRIMARY KEY (city, id));
+		INSERT INTO src VALUES (1, 'a', 'Oslo'); INSERT INTO dst VALUES ('Bonn', 1, 'a', 'mine')`, `
+		model: {key: {id: int}, fields: {name: text, city: text}}
+		source: {connection: pg, table: src}
+		target: {connection: pg, table: dst, locate: {city: city}}`)
+	b.sweep()
+	b.repair(destroy)
+	assert.Contains(t, b.left()["1"], "cannot copy, its note")
+	assert.Equal(t, []string{"(Bonn,1,a,mine)", "(Oslo,1,a,)"}, b.texts(`SELECT dst::text FROM dst ORDER BY city`))
+}
+
 func TestARowIsNotDeletedBecauseItsSourceKeyIsUnreadable(t *testing.T) {
 	b := onPostgres(t, people+`
 		ALTER TABLE src ALTER id TYPE text;
