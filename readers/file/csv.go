@@ -127,9 +127,10 @@ func fillRow(record *feed.Record, cells []string) error {
 	return nil
 }
 
-// checkEnd refuses a last cell that may have been cut. A gzip trailer or a closing quote shows that it was not.
+// checkEnd refuses a last cell that may have been cut. A gzip trailer shows that it was not.
+// A last quote does not: it may be the first of a doubled one.
 func (f File) checkEnd(in *input) error {
-	if f.FinalNewline && !in.gzipped && in.last != '\n' && in.last != '"' {
+	if f.FinalNewline && !in.gzipped && in.last != '\n' {
 		return feed.Line(in.lines + 1).Errorf("the last line has no line break, so the file may be cut short; if it is whole, add one, or set final_newline: false")
 	}
 	return nil

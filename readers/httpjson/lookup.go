@@ -37,6 +37,8 @@ type lookups struct {
 	// misses counts each lookup's ids that had nothing, and answered says whether any had something.
 	misses   map[*config.Lookup]int
 	answered map[*config.Lookup]bool
+	// hasID says, once there is a record, whether any had the path of a lookup's id.
+	hasID map[*config.Lookup]bool
 }
 
 type question struct {
@@ -46,6 +48,7 @@ type question struct {
 
 func newLookups(c *client, declared *config.Feed, concurrency int) *lookups {
 	l := &lookups{client: c, Feed: declared, concurrency: concurrency, misses: map[*config.Lookup]int{}, answered: map[*config.Lookup]bool{}}
+	l.hasID = map[*config.Lookup]bool{}
 	l.cache, _ = simplelru.NewLRU(math.MaxInt, func(q question, found string) { l.cached -= weight(q, found) })
 	return l
 }
@@ -89,7 +92,8 @@ func (l *lookups) fill(ctx context.Context, lookup *config.Lookup, records []fee
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(l.concurrency)
 	for i := range records {
-		ids, _ := idsOf(lookup, &records[i])
+		ids, holder := idsOf(lookup, &records[i])
+		l.hasID[lookup] = l.hasID[lookup] || holder != nil
 		for _, id := range ids {
 			q := question{lookup, id.Text}
 			if _, known := l.cache.Get(q); !known && fetched[q] == nil {
@@ -120,11 +124,15 @@ func (l *lookups) fill(ctx context.Context, lookup *config.Lookup, records []fee
 // notFound is null, spelled as no answer is.
 const notFound = " null"
 
-// vain refuses a lookup that only ever got 404. It is most likely a slip, and a repair
-// would empty that field in every entity.
+// vain refuses a lookup that only ever got 404, or whose id no record had. It is most
+// likely a slip, and a repair would empty that field in every entity.
 func (l *lookups) vain() error {
 	for i := range l.Lookups {
-		if lookup := &l.Lookups[i]; l.misses[lookup] >= enoughMisses && !l.answered[lookup] {
+		lookup := &l.Lookups[i]
+		if found, looked := l.hasID[lookup]; looked && !found {
+			return fmt.Errorf("lookup %s: no record has its id %q", lookup.Name, lookup.ID)
+		}
+		if l.misses[lookup] >= enoughMisses && !l.answered[lookup] {
 			return fmt.Errorf("lookup %s: %w to all of its %d requests; is its path right?", lookup.Name, errNotFound, l.misses[lookup])
 		}
 	}

@@ -87,6 +87,7 @@ func TestABrokenFileIsAnErrorAndNoDeletion(t *testing.T) {
 			"id,full_name,born,tags\n":                "holds no records",
 			peopleCSV + "3,SECRET":                    "line 4: the row has 2 cells",
 			peopleCSV + "3,SECRET,,ta":                "line 4: the last line has no line break",
+			peopleCSV + `3,SECRET,,"a "`:              "line 4: the last line has no line break",
 			peopleCSV + "3,\"SECRET":                  "line 4: extraneous or missing \"",
 			peopleCSV + "3,SECRET,x,,y\n":             "line 4: the row has 5 cells",
 			peopleCSV + "3,SECRET\xeb,,\n":            "line 4: the text is not UTF-8",

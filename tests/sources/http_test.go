@@ -248,6 +248,9 @@ func TestAnOptionalLookupThatNeverAnswersIsASlip(t *testing.T) {
 	r.listing(url, `path: items, optional: [name], lookups: {name: {path: "name/{}", id: id}}`)
 	_, err := r.Try(job.Request{Check: "c"})
 	assert.ErrorContains(t, err, "404 Not Found to all of its 25 requests")
+	r.listing(url, `path: items, optional: [name], lookups: {name: {path: "names/{}", id: idd}}`)
+	_, err = r.Try(job.Request{Check: "c"})
+	assert.ErrorContains(t, err, `lookup name: no record has its id "idd"`)
 	r.listing(url, `path: items, optional: [name], lookups: {name: {path: "names/{}", id: id}}`)
 	assert.Equal(t, store.Counts{Selected: 25, Match: 1, Different: 4, Missing: 20}, r.Run(job.Request{Check: "c"}).Counts)
 }
