@@ -1,4 +1,4 @@
-// Loads times the members, flights and films examples against their targets, and verifies their results.
+// Loads times the members, flights, films and customers examples against their targets, and verifies their results.
 package main
 
 import (
@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -25,15 +24,17 @@ import (
 const maxMemory = 300e6
 
 type options struct {
-	Examples []string `arg:"" optional:"" enum:"members,flights,films" help:"Any of ${enum}; by default all."`
-	Size     float64  `default:"1" help:"The share of the full size: 1,500,000 members, 10,000,000 flight updates and 50,000 films."`
-	Postgres string   `default:"postgres://postgres@127.0.0.1:15432/postgres" help:"A server on which to create, and then drop, scratch databases."`
-	Binary   string   `type:"existingfile" help:"Time this build, and not a fresh one."`
+	Examples  []string `arg:"" optional:"" enum:"members,flights,films,customers" help:"Any of ${enum}; by default all."`
+	Size      float64  `default:"1" help:"The share of the full size: 1,500,000 members, 10,000,000 flight updates, 50,000 films and 200,000 customers."`
+	Postgres  string   `default:"postgres://postgres@127.0.0.1:15432/postgres" help:"A server on which to create, and then drop, scratch databases."`
+	MySQL     string   `name:"mysql" env:"CROSSCHECK_TEST_MYSQL" default:"mysql://root@127.0.0.1:13306" help:"The same, for the customers' source."`
+	Cassandra string   `env:"CROSSCHECK_TEST_CASSANDRA" default:"cassandra://127.0.0.1:19042" help:"The same, for the customers' target."`
+	Binary    string   `type:"existingfile" help:"Time this build, and not a fresh one."`
 }
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("loads"), kong.Description("Time the file, folding and HTTP examples."))
+	command := kong.Parse(&o, kong.Name("loads"), kong.Description("Time the examples that load or repair a target."))
 	if o.Size < 0.001 {
 		command.Fatalf("--size must be at least 0.001")
 	}
@@ -54,9 +55,9 @@ func (o options) run() error {
 		}
 	}
 	b := &bench{options: o, dir: dir}
-	examples := map[string]func(context.Context) error{"members": b.members, "flights": b.flights, "films": b.films}
+	examples := map[string]func(context.Context) error{"members": b.members, "flights": b.flights, "films": b.films, "customers": b.customers}
 	if len(o.Examples) == 0 {
-		o.Examples = []string{"members", "flights", "films"}
+		o.Examples = []string{"members", "flights", "films", "customers"}
 	}
 	for _, name := range o.Examples {
 		b.example = name
@@ -72,9 +73,9 @@ func (o options) run() error {
 // bench runs one example at a time, with its data and its store in one scratch database.
 type bench struct {
 	options
-	dir, example, url string
-	env               []string
-	rows              [][]string
+	dir, example, scratch, url string
+	env                        []string
+	rows                       [][]string
 }
 
 func (b *bench) scaled(full int) int { return int(float64(full) * b.Size) }
@@ -86,18 +87,15 @@ func (b *bench) inScratchDatabase(ctx context.Context, work func(context.Context
 	}
 	cleanup := context.WithoutCancel(ctx)
 	defer admin.Close(cleanup)
-	u, err := url.Parse(b.Postgres)
-	if err != nil {
+	b.scratch, b.env = "crosscheck_loads_"+strings.ToLower(rand.Text()[:8]), nil
+	if b.url, err = b.scratchOn(b.Postgres); err != nil {
 		return errors.New("--postgres must be a URL")
 	}
-	name := "crosscheck_loads_" + strings.ToLower(rand.Text()[:8])
-	if _, err := admin.Exec(ctx, "CREATE DATABASE "+name); err != nil {
+	if _, err := admin.Exec(ctx, "CREATE DATABASE "+b.scratch); err != nil {
 		return err
 	}
-	u.Path = "/" + name
-	b.url, b.env = u.String(), nil
 	err = work(ctx)
-	_, dropErr := admin.Exec(cleanup, "DROP DATABASE "+name+" WITH (FORCE)")
+	_, dropErr := admin.Exec(cleanup, "DROP DATABASE "+b.scratch+" WITH (FORCE)")
 	return errors.Join(err, dropErr)
 }
 
