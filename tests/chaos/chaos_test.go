@@ -43,6 +43,9 @@ func TestChaos(t *testing.T) {
 	rig, data := checktest.New(t), customers.Dataset{Count: s.customers, Seed: *seed, Drift: 0.005}
 	f := &faults{rig: rig}
 	replacements := []string{"settle: 10s", "settle: " + s.settle.String()}
+	if !testing.Short() { // At full speed, the workers would leave a small machine no time for the writers.
+		replacements = append(replacements, checktest.Source("max_rows_per_second: 60000")...)
+	}
 	for _, url := range []string{rig.MySQL.URL, rig.Cassandra.URL, rig.Postgres.URL} {
 		proxy := checktest.NewProxy(t, url)
 		f.proxies, replacements = append(f.proxies, proxy), append(replacements, url, proxy.URL)

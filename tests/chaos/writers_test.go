@@ -126,7 +126,7 @@ func (w *writers) write(ctx context.Context, l *lane, random *rand.Rand) {
 	for due := time.Now(); nap(ctx, time.Until(due)); due = due.Add(gap) {
 		for w.overdue.Load() > 5*lanes && nap(ctx, gap) { // A backlog would lag by more than settle.
 		}
-		if time.Since(due) > time.Second { // A pause is not made up for.
+		if time.Since(due) > w.settle { // A stall is made up for, but not a restart's pause.
 			due = time.Now()
 		}
 		i, how := l.cold[random.IntN(len(l.cold))], cold
