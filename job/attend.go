@@ -64,10 +64,11 @@ type runner struct {
 	log    *slog.Logger
 	limits limits
 
-	weight atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
-	nudged chan struct{}
-	held   sync.Map // River job ids to their *effort.
-	stuck  atomic.Pointer[setbacks]
+	weight  atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
+	nudged  chan struct{}
+	pairing chan struct{} // Holds a token for each of pairSlots in use.
+	held    sync.Map      // River job ids to their *effort.
+	stuck   atomic.Pointer[setbacks]
 }
 
 // setbacks are the failed attempts at chunks since one last succeeded.
@@ -156,6 +157,7 @@ func (e *Engine) serve(id int64, r *runner) (err error) {
 		}
 	}
 	r.id, r.store, r.limits, r.nudged = id, e.Store, e.limits, make(chan struct{}, 1)
+	r.pairing = make(chan struct{}, pairSlots)
 	r.log = e.log.With("run", id, "check", r.Check.Name)
 
 	ctx, stop := context.WithCancel(e.life)

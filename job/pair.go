@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -13,8 +14,13 @@ import (
 	"crosscheck/model"
 )
 
-// minCheckSize is the fewest ids worth a chunk of their own.
-const minCheckSize = 250
+const (
+	// minCheckSize is the fewest ids worth a chunk of their own.
+	minCheckSize = 250
+	// pairSlots bounds the chunks that hold their buckets in memory at once. One whose
+	// ids must all be read by key takes tens of megabytes, until it has committed.
+	pairSlots = 3
+)
 
 // meeting is all that the first step stored about one id.
 type meeting struct {
@@ -27,6 +33,12 @@ type meeting struct {
 // pair brings together what the first step stored about the ids of some buckets. It
 // counts those that the scans settle, and has the others read by key.
 func (w *work) pair(ctx context.Context, t task) error {
+	select {
+	case w.pairing <- struct{}{}:
+		w.endTurn = sync.OnceFunc(func() { <-w.pairing })
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	spent := t.Packs
 	packs, _, err := w.store.Packs(ctx, w.claim.Run, &spent, math.MaxInt32)
 	if err != nil {
@@ -56,6 +68,7 @@ func (w *work) pair(ctx context.Context, t task) error {
 		r.Packs = append(r.Packs, selected.Pack)
 	}
 	if len(suspects) <= minCheckSize && w.claim.Strikes == 0 {
+		w.endTurn()
 		return w.verify(ctx, suspects)
 	}
 	chunks := max((len(suspects)+checkSize-1)/checkSize, min(mainSlots, len(suspects)/minCheckSize), 1)

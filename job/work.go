@@ -72,6 +72,7 @@ type work struct {
 	claimed time.Time
 	result  store.Result
 
+	endTurn   func() // Frees the chunk's pairing slot, if it has one.
 	unsettled []suspect
 	outside   packer
 	trouble   string // Why the last unread id or range was.
@@ -92,11 +93,12 @@ func (w *work) follow(kind string, t task) *store.Chunk {
 
 // work does a chunk for River. It returns an error to have the chunk handed out again.
 func (r *runner) work(ctx context.Context, job, chunk int64) error {
-	w := &work{runner: r}
+	w := &work{runner: r, endTurn: func() {}}
 	w.reserve = r.store.Reserve
 	defer r.hold(job, &w.effort)()
 
 	err := w.attempt(ctx, chunk)
+	w.endTurn()
 	if errors.Is(err, store.ErrTooManyUnread) {
 		err = fatalError{fmt.Errorf("over %d ids or ranges are unread; the last: %s", store.MaxUnread, w.trouble)}
 	}
