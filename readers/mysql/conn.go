@@ -36,7 +36,7 @@ type driverStmt interface {
 }
 
 var (
-	errDriver      = errors.New("the driver lacks an interface that it used to have")
+	errDriver      = errors.New("the driver lacks an interface that crosscheck needs")
 	errPlaceholder = errors.New("it holds a ? outside quotes")
 )
 
