@@ -44,6 +44,8 @@ chaos-short:
 bench:
 	scripts/bench $(BENCHFLAGS)
 
+# A cache that checkouts share replays findings with another checkout's paths, past their nolint marks.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.stack/lint-cache
 lint:
 	go vet -tags $(TAGS) $(PACKAGES)
 	scripts/tool golangci-lint run --build-tags $(TAGS) $(PACKAGES)
