@@ -171,7 +171,7 @@ func (e *Engine) serve(id int64, r *runner) (err error) {
 	defer cancel()
 	last := e.meter.beat()
 	last.Leaving = true
-	_, _ = e.Store.Beat(ctx, id, last) // Otherwise its silence says the same.
+	_ = e.Store.Beat(ctx, id, last) // Otherwise its silence says the same.
 	return err
 }
 
@@ -246,7 +246,9 @@ func (r *runner) beat(ctx context.Context, m *meter) {
 		b := m.beat()
 		b.Jobs = r.progressing(time.Now())
 		// A cancelled query costs its connection, and this one is short.
-		_, err := within(context.WithoutCancel(ctx), func(ctx context.Context) (int, error) { return r.store.Beat(ctx, r.id, b) })
+		brief, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
+		err := r.store.Beat(brief, r.id, b)
+		cancel()
 		if sleep(ctx, beatInterval/2) != nil {
 			return
 		}

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (d *Databases) Prepare(ctx context.Context, check *config.Check, secret []b
 		both.Go(func() { c.sides[which], problems[which], errs[which] = d.prepareSide(ctx, check, which) })
 	}
 	both.Wait()
-	if err := firstError(errs[0], errs[1]); err != nil {
+	if err := cmp.Or(errs[0], errs[1]); err != nil {
 		return nil, err
 	}
 	all := slices.Concat(problems[0], problems[1])

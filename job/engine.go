@@ -7,6 +7,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,18 +86,11 @@ func (e *Engine) Wait(ctx context.Context, id int64, progress func(*store.Run)) 
 			case err == nil && run.Status != store.Running:
 				return run, nil
 			case a.err != nil || err != nil:
-				return nil, fmt.Errorf("run %d: %w", id, firstError(a.err, err))
+				return nil, fmt.Errorf("run %d: %w", id, cmp.Or(a.err, err))
 			}
 			a = e.attend(id, nil) // It was resumed as it stopped.
 		}
 	}
-}
-
-func firstError(first, second error) error {
-	if first != nil {
-		return first
-	}
-	return second
 }
 
 // Interrupt closes the engine and, unless others work on the run, marks it as

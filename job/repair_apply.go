@@ -129,7 +129,7 @@ func (w *work) write(ctx context.Context, steps []*step) error {
 		s.audited, fixes[i].Changes = fixes[i], nil
 	}
 	done.Announced = append(done.Announced, batch)
-	return firstError(err, storeErr)
+	return cmp.Or(err, storeErr)
 }
 
 // readBack reads patients again, and returns those that still differ where they were

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -132,5 +133,5 @@ func (o *order) window(r Request) error {
 	if o.from != nil && o.to != nil && o.from.After(*o.to) {
 		return badRequest("from (%s) is after to (%s)", o.from.Format(time.RFC3339Nano), o.to.Format(time.RFC3339Nano))
 	}
-	return firstError(fromErr, toErr)
+	return cmp.Or(fromErr, toErr)
 }

@@ -102,13 +102,6 @@ func (m *Mapper) Locate(e *readers.ShapeError) config.Pos {
 	return m.places[e.Table]
 }
 
-// Changes reports whether any of the side's tables has a change time.
-func (m *Mapper) Changes() bool { return changes(m.Shape.Root) }
-
-func changes(t *readers.Table) bool {
-	return t.Changed != nil || slices.ContainsFunc(t.Children, changes)
-}
-
 // typedNode is a scalar whose stored type is known once the shape is open.
 type typedNode struct {
 	*node

@@ -129,12 +129,6 @@ func Unreachable(err error) bool {
 	return connecting || network || errors.Is(err, io.ErrUnexpectedEOF) || strings.HasPrefix(sqlState(err), "57P")
 }
 
-// Now returns the store's clock, which is the one that all workers share.
-func (s *Store) Now(ctx context.Context) (now time.Time, err error) {
-	err = s.Pool.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
-	return now, err
-}
-
 // Reserve books reading time on a database, for all workers, and returns how long
 // the caller must wait for its turn. A negative cost gives time back.
 func (s *Store) Reserve(ctx context.Context, database string, cost time.Duration) (wait time.Duration, err error) {

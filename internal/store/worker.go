@@ -18,16 +18,14 @@ type Beat struct {
 	Leaving     bool
 }
 
-// Beat records that this process works on a run, or has stopped to. It returns how many others do.
-func (s *Store) Beat(ctx context.Context, run int64, b Beat) (others int, err error) {
-	err = s.pulse.QueryRow(ctx, `
-		WITH beat AS (
-			INSERT INTO worker AS w VALUES ($1, $2, now(), $3, coalesce($4::bigint[], '{}'), $5, $6)
-			ON CONFLICT (run_id, name) DO UPDATE SET seen_at = now(), present = $3, jobs = excluded.jobs,
-				cpu_seconds = w.cpu_seconds + $5, peak_memory_bytes = greatest(w.peak_memory_bytes, $6)
-		) SELECT count(*) FROM worker WHERE run_id = $1 AND name <> $2 AND `+alive,
-		run, s.Worker, !b.Leaving, b.Jobs, b.CPUSeconds, b.MemoryBytes).Scan(&others)
-	return others, err
+// Beat records that this process works on a run, or has stopped to.
+func (s *Store) Beat(ctx context.Context, run int64, b Beat) error {
+	_, err := s.pulse.Exec(ctx, `
+		INSERT INTO worker AS w VALUES ($1, $2, now(), $3, coalesce($4::bigint[], '{}'), $5, $6)
+		ON CONFLICT (run_id, name) DO UPDATE SET seen_at = now(), present = $3, jobs = excluded.jobs,
+			cpu_seconds = w.cpu_seconds + $5, peak_memory_bytes = greatest(w.peak_memory_bytes, $6)`,
+		run, s.Worker, !b.Leaving, b.Jobs, b.CPUSeconds, b.MemoryBytes)
+	return err
 }
 
 // Takeover takes back the chunks that no live worker is making progress on, for

@@ -85,8 +85,7 @@ func TestTakeover(t *testing.T) {
 		if !progressing {
 			jobs = nil
 		}
-		_, err = other.Beat(t.Context(), b.run, store.Beat{Jobs: jobs})
-		require.NoError(t, err)
+		require.NoError(t, other.Beat(t.Context(), b.run, store.Beat{Jobs: jobs}))
 		b.Postgres.Exec("UPDATE crosscheck.worker SET seen_at = now() - $1::interval", silent)
 		moved, err := b.Takeover(t.Context(), b.run)
 		require.NoError(t, err)
@@ -105,8 +104,7 @@ func TestAWorkerThatFreezesInACommitLosesItsLocks(t *testing.T) {
 	b := newBare(t)
 	b.begin(1)
 	frozen := b.open()
-	_, err := frozen.Beat(t.Context(), b.run, store.Beat{})
-	require.NoError(t, err)
+	require.NoError(t, frozen.Beat(t.Context(), b.run, store.Beat{}))
 	conn, err := frozen.Pool.Acquire(t.Context())
 	require.NoError(t, err)
 	defer conn.Release()
