@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -18,10 +19,11 @@ const SumSize = 16
 // values. Fingerprints that Comparer.Agree accepts imply equal entities; others
 // prove nothing. It is not safe for concurrent use.
 //
-// A fingerprint is a seeded 128-bit hash of length-prefixed values, with a list's
-// elements in the order of their own hashes. The values of loose fields, in which
-// the sides are often equal without being the same, are left out of the hash and
-// follow it, to be compared by the usual rules.
+// A fingerprint is a seeded 128-bit hash of length-prefixed values. An unordered
+// list stands as its length and the 128-bit sum of its elements' hashes, in which
+// duplicates count. The values of loose fields, in which the sides are often equal
+// without being the same, are left out of the hash and follow it, to be compared by
+// the usual rules.
 type Fingerprinter struct {
 	root    *rule
 	seed    uint64
@@ -110,7 +112,11 @@ func (f *Fingerprinter) value(r *rule, v *model.Value) {
 	case model.Invalid:
 		f.invalid = true
 	case model.Text:
-		f.bytes(r.fold(v.B, v.Prec == model.Padded))
+		if padded := v.Prec == model.Padded; padded || r.Trim || r.IgnoreCase {
+			f.bytes(r.fold(v.B, padded))
+		} else {
+			f.bytes(v.B)
+		}
 	case model.Int, model.Bool, model.Date, model.Time, model.Instant:
 		f.buf = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(f.buf, uint64(v.I)), uint32(v.Nanos))
 	case model.Object:
@@ -157,22 +163,32 @@ func (f *Fingerprinter) list(r *rule, items []model.Value) {
 		return
 	}
 	start, first, firstLoose := len(f.buf), len(f.elements), len(f.loose)
-	f.elements = slices.Grow(f.elements, len(items))
+	var total xxh3.Uint128
 	for i := range items {
 		from := len(f.loose)
 		f.value(r.of, &items[i])
-		f.elements = append(f.elements, element{xxh3.Hash128Seed(f.buf[start:], f.seed), from, len(f.loose)})
-		f.buf = f.buf[:start]
+		sum := xxh3.Hash128Seed(f.buf[start:], f.seed)
+		var carry uint64
+		total.Lo, carry = bits.Add64(total.Lo, sum.Lo, 0)
+		total.Hi += sum.Hi + carry
+		if f.buf = f.buf[:start]; len(f.loose) > from {
+			f.elements = append(f.elements, element{sum, from, len(f.loose)})
+		}
 	}
-	elements := f.elements[first:]
+	if f.buf = appendSum(f.buf, total); len(f.elements) > first {
+		f.orderLoose(f.elements[first:], firstLoose)
+		f.elements = f.elements[:first]
+	}
+}
+
+// orderLoose puts the loose values of a list's elements in an order that both sides share.
+func (f *Fingerprinter) orderLoose(elements []element, first int) {
 	slices.SortFunc(elements, f.orderElements)
 	end := len(f.loose)
 	for _, e := range elements {
-		f.buf = appendSum(f.buf, e.sum)
 		f.loose = append(f.loose, f.loose[e.from:e.to]...)
 	}
-	f.loose = append(f.loose[:firstLoose], f.loose[end:]...)
-	f.elements = f.elements[:first]
+	f.loose = append(f.loose[:first], f.loose[end:]...)
 }
 
 func (f *Fingerprinter) orderElements(a, b element) int {

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"strings"
@@ -29,15 +30,34 @@ type mark struct {
 	place       []byte // A target row's encoded address, if the check locates rows.
 }
 
-// packer fills one pack.
-type packer struct{ store.Pack }
+// packer fills the packs of one bucket and role.
+type packer struct {
+	open store.Pack
+	full []store.Pack
+}
 
 func (p *packer) add(key []byte, m *mark) {
-	p.IDs++
-	p.Keys = append(append(p.Keys, key...), model.KeySeparator...)
+	o := &p.open
+	keys, marks := len(o.Keys), len(o.Marks)
+	o.Keys = append(append(o.Keys, key...), model.KeySeparator...)
 	if m != nil {
-		p.Marks = appendPart(appendPart(append(p.Marks, byte(m.sight)), m.fingerprint), m.place)
+		o.Marks = appendPart(appendPart(append(o.Marks, byte(m.sight)), m.fingerprint), m.place)
 	}
+	if len(o.Keys)+len(o.Marks) > store.PackBytes && o.IDs > 0 {
+		full := *o
+		full.Keys, full.Marks = bytes.Clone(o.Keys[:keys]), bytes.Clone(o.Marks[:marks])
+		p.full = append(p.full, full)
+		o.IDs, o.Keys, o.Marks = 0, append(o.Keys[:0], o.Keys[keys:]...), append(o.Marks[:0], o.Marks[marks:]...)
+	}
+	o.IDs++
+}
+
+// appendTo appends the packs that hold anything.
+func (p *packer) appendTo(packs []store.Pack) []store.Pack {
+	if p.open.IDs == 0 {
+		return packs
+	}
+	return append(append(packs, p.full...), p.open)
 }
 
 func appendPart(dst, part []byte) []byte {
@@ -90,20 +110,17 @@ func newSorter(seed uint64, buckets, stride int, role store.Role) *sorter {
 func (s *sorter) add(key []byte, m *mark) {
 	bucket := int(xxh3.HashSeed(key, s.seed) & uint64(s.buckets-1))
 	p := &s.packers[bucket/s.stride]
-	p.Bucket = bucket
+	p.open.Buckets, p.open.Bucket, p.open.Role = s.buckets, bucket, s.role
 	p.add(key, m)
 }
 
 // reset forgets what a failed read added.
 func (s *sorter) reset() { clear(s.packers) }
 
-// packs returns the packs that hold anything, and how many ids that is.
-func (s *sorter) packs() (packs []store.Pack, ids int64) {
-	for _, p := range s.packers {
-		if p.IDs > 0 {
-			p.Buckets, p.Role = s.buckets, s.role
-			packs, ids = append(packs, p.Pack), ids+int64(p.IDs)
-		}
+// appendTo appends the packs that hold anything.
+func (s *sorter) appendTo(packs []store.Pack) []store.Pack {
+	for i := range s.packers {
+		packs = s.packers[i].appendTo(packs)
 	}
-	return packs, ids
+	return packs
 }

@@ -44,7 +44,7 @@ func (w *work) pair(ctx context.Context, t task) error {
 	if err != nil {
 		return err
 	}
-	selected := packer{store.Pack{Buckets: spent.Buckets, Bucket: spent.First, Role: store.Selected}}
+	selected := packer{open: store.Pack{Buckets: spent.Buckets, Bucket: spent.First, Role: store.Selected}}
 	var suspects []suspect
 	for _, m := range w.sample(meet(packs, spent), spent) {
 		outcome := w.foresee(&m)
@@ -63,10 +63,8 @@ func (w *work) pair(ctx context.Context, t task) error {
 		addPlaces(suspects, packs)
 	}
 	r := &w.result
-	r.Spent, r.Paired, r.Counts.Selected = &spent, spent.Last-spent.First+1, int64(selected.IDs)
-	if selected.IDs > 0 {
-		r.Packs = append(r.Packs, selected.Pack)
-	}
+	r.Packs = selected.appendTo(nil)
+	r.Spent, r.Paired, r.Counts.Selected = &spent, spent.Last-spent.First+1, int64(store.CountIDs(r.Packs))
 	if len(suspects) <= minCheckSize && w.claim.Strikes == 0 {
 		w.endTurn()
 		return w.verify(ctx, suspects)

@@ -152,7 +152,7 @@ func (w *work) doubts(ctx context.Context, t task) (err error) {
 // split deals a bucket that has grown too large into the run's new, finer buckets.
 func (w *work) split(ctx context.Context, t task) error {
 	spent := t.Packs
-	packs, more, err := w.store.Packs(ctx, w.claim.Run, &spent, int(w.limits.pairSize))
+	packs, more, err := w.store.Packs(ctx, w.claim.Run, &spent, w.limits.splitPacks())
 	var sorters [store.NumberOfRoles]*sorter
 	for i := range packs {
 		role := packs[i].Role
@@ -165,8 +165,7 @@ func (w *work) split(ctx context.Context, t task) error {
 	}
 	for _, ids := range sorters {
 		if ids != nil {
-			packs, _ := ids.packs()
-			w.result.Packs = append(w.result.Packs, packs...)
+			w.result.Packs = ids.appendTo(w.result.Packs)
 		}
 	}
 	if w.result.Spent = &spent; more {
@@ -179,4 +178,7 @@ func (w *work) sorter(role store.Role) *sorter {
 	return newSorter(w.plan.Seed, w.claim.Buckets, 1, role)
 }
 
-func (w *work) keep(ids *sorter) { w.result.Packs, w.result.Stored = ids.packs() }
+func (w *work) keep(ids *sorter) {
+	w.result.Packs = ids.appendTo(nil)
+	w.result.Stored = int64(store.CountIDs(w.result.Packs))
+}

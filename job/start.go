@@ -221,5 +221,5 @@ func (e *Engine) listKeys(keys []model.Key, p *plan, d *store.Draft) {
 	for _, key := range keys {
 		ids.add([]byte(key), nil)
 	}
-	d.Packs, _ = ids.packs()
+	d.Packs = ids.appendTo(nil)
 }

@@ -26,6 +26,10 @@ func (l limits) bucketsFor(ids int64) int {
 	return min(maxFanOut, 1<<bits.Len64(uint64(ids/l.pairSize)))
 }
 
+// splitPacks returns how many packs one chunk splits. The fewest ids that a full chunk
+// of the first step puts in a pack are its scanSize over maxFanOut.
+func (l limits) splitPacks() int { return int(l.pairSize*maxFanOut/scanSize) + 1 }
+
 // next says what follows when a run's chunks have run out. Buckets that came out
 // too large are split, as often as it takes, before they are paired.
 func (l limits) next(stage store.Stage) store.Transition {

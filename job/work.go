@@ -93,7 +93,7 @@ func (w *work) follow(kind string, t task) *store.Chunk {
 
 // work does a chunk for River. It returns an error to have the chunk handed out again.
 func (r *runner) work(ctx context.Context, job, chunk int64) error {
-	w := &work{runner: r, endTurn: func() {}}
+	w := &work{runner: r, endTurn: func() {}, outside: packer{open: store.Pack{Role: store.Outside}}}
 	w.reserve = r.store.Reserve
 	defer r.hold(job, &w.effort)()
 
@@ -179,10 +179,7 @@ func (w *work) do(ctx context.Context, t task) error {
 
 func (w *work) commit(ctx context.Context) error {
 	r := &w.result
-	if w.outside.IDs > 0 {
-		w.outside.Role = store.Outside
-		r.Packs = append(r.Packs, w.outside.Pack)
-	}
+	r.Packs = w.outside.appendTo(r.Packs)
 	source, target := w.stats[model.Source], w.stats[model.Target]
 	r.Usage = store.Usage{SourceQueries: source.Queries, SourceRows: source.Rows, TargetQueries: target.Queries, TargetRows: target.Rows}
 	w.touch()

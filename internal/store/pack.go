@@ -19,6 +19,10 @@ const (
 	NumberOfRoles             // Not a role.
 )
 
+// PackBytes is the most of keys and marks that fits a page of Postgres. A larger pack
+// is stored in pieces of 2 kB, each with an index entry of its own.
+const PackBytes = 8000
+
 // Pack is a part of a run's selection: ids that hash to one bucket.
 type Pack struct {
 	// Buckets is how many buckets the run had when the pack was written.
@@ -37,27 +41,24 @@ type PackRange struct {
 	UpTo        int64
 }
 
-// Packs reads the packs of a range that wait to be paired, in id order within each
-// bucket, until limit ids are read. It sets r.UpTo, and reports whether more are left.
+// Packs reads up to limit packs of a range that wait to be paired, in id order within
+// each bucket. It sets r.UpTo, and reports whether more may be left.
 func (s *Store) Packs(ctx context.Context, run int64, r *PackRange, limit int) (packs []Pack, more bool, err error) {
-	rows, _ := s.Pool.Query(ctx, `
-		SELECT id, bucket, role, ids, keys, marks FROM (
-			SELECT *, sum(ids) OVER (ORDER BY bucket, id) - ids AS before FROM (
-				SELECT * FROM pack WHERE `+inRange+` ORDER BY bucket, id LIMIT $5
-			) p
-		) p WHERE before < $5`, run, r.Buckets, r.First, r.Last, limit)
+	rows, _ := s.Pool.Query(ctx, `SELECT id, bucket, role, ids, keys, marks FROM pack WHERE `+inRange+` ORDER BY bucket, id LIMIT $5`,
+		run, r.Buckets, r.First, r.Last, limit)
 	packs, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (Pack, error) {
 		p, id := Pack{Buckets: r.Buckets}, int64(0)
 		err := row.Scan(&id, &p.Bucket, &p.Role, &p.IDs, &p.Keys, &p.Marks)
 		r.UpTo = max(r.UpTo, id)
 		return p, err
 	})
-	return packs, countIDs(packs) >= limit, err
+	return packs, len(packs) == limit, err
 }
 
 const inRange = `run_id = $1 AND buckets = $2 AND bucket BETWEEN $3 AND $4 AND role < 3`
 
-func countIDs(packs []Pack) (ids int) {
+// CountIDs returns the number of ids in some packs.
+func CountIDs(packs []Pack) (ids int) {
 	for i := range packs {
 		ids += packs[i].IDs
 	}
@@ -68,18 +69,29 @@ func queuePacks(batch *pgx.Batch, run int64, packs []Pack) {
 	if len(packs) == 0 {
 		return
 	}
+	// Both ends would copy arrays of the contents several times over.
+	size := 0
+	for i := range packs {
+		size += len(packs[i].Keys) + len(packs[i].Marks)
+	}
+	contents := make([]byte, 0, size)
+	starts := column(packs, func(p *Pack) int32 {
+		start := len(contents)
+		contents = append(append(contents, p.Keys...), p.Marks...)
+		return int32(start + 1)
+	})
 	batch.Queue(`
 		INSERT INTO pack (run_id, buckets, bucket, role, ids, keys, marks)
-		SELECT `+runOrNew+`, buckets, bucket, role, ids, keys, coalesce(marks, '')
-		FROM unnest($2::integer[], $3::integer[], $4::smallint[], $5::integer[], $6::text[], $7::bytea[])
-		     AS p (buckets, bucket, role, ids, keys, marks)`,
-		run,
+		SELECT `+runOrNew+`, buckets, bucket, role, ids, convert_from(substr($2::bytea, start, keys), pg_client_encoding()), substr($2, start + keys, marks)
+		FROM unnest($3::integer[], $4::integer[], $5::integer[], $6::smallint[], $7::integer[], $8::integer[], $9::integer[])
+		     AS p (start, buckets, bucket, role, ids, keys, marks)`,
+		run, contents, starts,
 		column(packs, func(p *Pack) int32 { return int32(p.Buckets) }),
 		column(packs, func(p *Pack) int32 { return int32(p.Bucket) }),
 		column(packs, func(p *Pack) int16 { return int16(p.Role) }),
 		column(packs, func(p *Pack) int32 { return int32(p.IDs) }),
-		column(packs, func(p *Pack) string { return string(p.Keys) }),
-		column(packs, func(p *Pack) []byte { return p.Marks }))
+		column(packs, func(p *Pack) int32 { return int32(len(p.Keys)) }),
+		column(packs, func(p *Pack) int32 { return int32(len(p.Marks)) }))
 }
 
 func queueSpent(batch *pgx.Batch, run int64, r *PackRange) {

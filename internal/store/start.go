@@ -125,7 +125,7 @@ func queueCreate(batch *pgx.Batch, d *Draft, note string, id *int64) {
 	}
 	batch.Queue(`INSERT INTO plan VALUES (`+runOrNew+`, $2)`, newRun, d.Plan)
 	batch.Queue(`INSERT INTO step (run_id, name, chunks, ids, expected) VALUES (`+runOrNew+`, 'select', $2, $3, $4)`,
-		newRun, len(d.Chunks), countIDs(d.Packs), d.Expected)
+		newRun, len(d.Chunks), CountIDs(d.Packs), d.Expected)
 	queueChunks(batch, newRun, d.Chunks)
 	queuePacks(batch, newRun, d.Packs)
 	queueDispatch(batch, newRun)

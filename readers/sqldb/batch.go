@@ -23,23 +23,17 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 func newBatch(tables int) *batch {
 	b, _ := batches.Get().(*batch)
 	for len(b.tables) < tables {
-		b.tables = append(b.tables, new(buffer))
-	}
-	for _, table := range b.tables {
-		table.reset()
+		b.tables = append(b.tables, &buffer{runs: []run{{}}})
 	}
 	return b
 }
 
-// release keeps the batch's memory for the next, unless a huge entity swelled it.
 func (b *batch) release() {
-	held := 0
 	for _, table := range b.tables {
-		held += table.capacity()
+		table.reset()
 	}
-	if held <= 2*maxBatchBytes {
-		batches.Put(b)
-	}
+	b.arena.Reset()
+	batches.Put(b)
 }
 
 func (b *batch) size() (size int) {

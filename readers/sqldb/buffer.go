@@ -13,16 +13,12 @@ import (
 
 var linkSeed = maphash.MakeSeed()
 
-// buffer holds one table's rows at a fraction of their size as Values, and with no
-// pointers for the collector to follow. It finds them by link.
+// buffer holds one table's rows, and finds them by link.
 //
 // Rows that share a link mostly arrive together, and in the order of their parents.
 // So they are indexed by run, and a search first tries the run after the last one found.
 type buffer struct {
-	width int
-	count int
-	cells []cell
-	data  []byte // The cells' bytes.
+	cellStore
 	links []byte
 
 	// runs begins with an empty one, so that 0 can mean none.
@@ -31,21 +27,6 @@ type buffer struct {
 	slots []int32
 	last  int32
 }
-
-// cell is a Value that has either bytes or a time, and no items. Any other is encoded.
-type cell struct {
-	kind    model.Kind
-	prec    int8
-	storage uint8
-	small   int32 // Nanos, or the length of the bytes.
-	large   int64 // I, or the offset of the bytes.
-}
-
-const (
-	inCell = iota
-	inData
-	encoded
-)
 
 // run is a stretch of rows with one link. It starts where the run before it ends.
 type run struct {
@@ -56,44 +37,23 @@ type run struct {
 }
 
 func (b *buffer) reset() {
-	*b = buffer{cells: b.cells[:0], data: b.data[:0], links: b.links[:0], runs: append(b.runs[:0], run{}), slots: b.slots}
+	b.cellStore.reset()
+	b.links, b.runs, b.last = b.links[:0], append(b.runs[:0], run{}), 0
 }
 
-func (b *buffer) rows() int { return b.count }
-
-func (b *buffer) size() int {
-	return len(b.data) + len(b.links) + len(b.cells)*int(unsafe.Sizeof(cell{})) + len(b.runs)*int(unsafe.Sizeof(run{}))
-}
-
-func (b *buffer) capacity() int { return cap(b.data) + cap(b.cells)*int(unsafe.Sizeof(cell{})) }
+func (b *buffer) size() int { return b.bytes + len(b.links) + len(b.runs)*int(unsafe.Sizeof(run{})) }
 
 func (b *buffer) add(link, values []model.Value) {
-	b.width = len(values)
-	b.count++
-	first := len(b.cells)
-	b.cells = slices.Grow(b.cells, len(values))[:first+len(values)]
-	for i := range values {
-		v, c, start := &values[i], &b.cells[first+i], len(b.data)
-		c.kind, c.prec, c.storage, c.small, c.large = v.Kind, v.Prec, inCell, v.Nanos, v.I
-		if len(v.B) > 0 || len(v.Items) > 0 {
-			if v.I == 0 && len(v.Items) == 0 {
-				c.storage, b.data = inData, append(b.data, v.B...)
-			} else {
-				c.storage, b.data = encoded, model.Encode(b.data, *v)
-			}
-			c.small, c.large = int32(len(b.data)-start), int64(start)
-		}
-	}
-
+	b.cellStore.add(values)
 	start, latest := len(b.links), int32(len(b.runs)-1)
 	for i := range link {
 		b.links = appendLink(b.links, &link[i])
 	}
 	if latest > 0 && bytes.Equal(b.links[start:], b.link(latest)) {
-		b.links, b.runs[latest].rowEnd = b.links[:start], b.count
+		b.links, b.runs[latest].rowEnd = b.links[:start], b.rows()
 		return
 	}
-	b.runs = append(b.runs, run{linkEnd: len(b.links), rowEnd: b.count, hash: uint32(maphash.Bytes(linkSeed, b.links[start:]))})
+	b.runs = append(b.runs, run{linkEnd: len(b.links), rowEnd: b.rows(), hash: uint32(maphash.Bytes(linkSeed, b.links[start:]))})
 }
 
 // appendLink leaves out Kind and Prec, which a derived table may change.
@@ -109,21 +69,6 @@ func appendLink(dst []byte, v *model.Value) []byte {
 }
 
 func (b *buffer) link(r int32) []byte { return b.links[b.runs[r-1].linkEnd:b.runs[r].linkEnd] }
-
-// values fills dst with a row's leading cells. They point into the buffer.
-func (b *buffer) values(dst []model.Value, row int) {
-	cells := b.cells[row*b.width:][:len(dst)]
-	for i := range cells {
-		switch c := &cells[i]; c.storage {
-		case inCell:
-			dst[i].SetNumbers(c.kind, c.prec, c.large, c.small)
-		case inData:
-			dst[i].SetBytes(c.kind, c.prec, b.data[c.large:][:c.small:c.small])
-		default:
-			_, _ = model.Decode(dst[i:i], b.data[c.large:][:c.small]) // It decodes what add encoded.
-		}
-	}
-}
 
 // index chains the runs from the last, so that each link's rows stay in the server's order.
 func (b *buffer) index() {

@@ -100,12 +100,15 @@ func (c *call) fill(ctx context.Context, b *batch, f fetch) error {
 func (c *call) load(ctx context.Context, into *buffer, n *node, room *atomic.Int64, build func(*statement) string) error {
 	reported := into.size()
 	into.reset()
-	var link []model.Value
+	var address []model.Value
 	err := c.query(ctx, build, func(cells []model.Value) error {
-		if link = append(link[:0], cells[:len(n.own)]...); c.grouped && n == c.root {
+		link := cells[:len(n.own)]
+		if c.grouped && n == c.root {
+			address = address[:0]
 			for _, at := range c.addressAt {
-				link = append(link, cells[at])
+				address = append(address, cells[at])
 			}
+			link = address
 		}
 		into.add(link, cells[len(n.own):])
 		if grown := into.size() - reported; grown >= reportBytes {
