@@ -95,6 +95,42 @@ func TestPairingFindsAsManyPairsAsBruteForce(t *testing.T) {
 	})
 }
 
+func TestSiftingLongListsKeepsEveryDifference(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		of := &model.Field{Type: model.TypeObject, Fields: drawFields(t, 0)}
+		list := &model.Field{Name: "list", Type: model.TypeList, Of: of}
+		if rapid.Bool().Draw(t, "match") {
+			list.Match = []string{of.Fields[0].Name}
+		}
+		c := New(&model.Model{Fields: []*model.Field{list}}, nil)
+		r := c.root.fields[0]
+		a := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) model.Value { return drawValue(t, of) }), longList+1, 2*longList).Draw(t, "a")
+		b := rapid.Permutation(a).Draw(t, "b")[rapid.IntRange(0, 1).Draw(t, "dropped"):]
+		for i := range rapid.IntRange(0, 3).Draw(t, "changed") {
+			b[i] = vary(t, of, b[i], 2)
+		}
+		alone := func(a, b []model.Value) int { return len(slices.DeleteFunc(r.of.pair(a, b), func(j int) bool { return j != unpaired })) }
+		x, y := r.sift(a, b)
+		require.Equal(t, alone(a, b), alone(x, y))
+		require.Equal(t, alone(b, a), alone(y, x))
+		require.Equal(t, alone(a, b)+alone(b, a) == 0, r.equalLists(a, b))
+
+		// An ordinal counts an element's namesakes, so those stay or go together.
+		d := differ{Comparer: c}
+		kept, all := map[string]int{}, map[string]int{}
+		for i := range x {
+			kept[d.elementLabel(r, &x[i])]++
+		}
+		for i := range a {
+			all[d.elementLabel(r, &a[i])]++
+		}
+		for label, count := range kept {
+			require.Equal(t, all[label], count, label)
+		}
+	})
+}
+
 func object(fields ...model.Value) model.Value { return model.Value{Kind: model.Object, Items: fields} }
 
 // Quadratic work on these lists would outlast the test's timeout, or use up the budget and leave elements unpaired.

@@ -93,7 +93,8 @@ func (d *differ) value(r *rule, path string, a, b *model.Value) {
 			}
 		}
 	default:
-		d.elements(r, path, a.Items, b.Items)
+		x, y := r.sift(a.Items, b.Items)
+		d.elements(r, path, x, y)
 	}
 }
 

@@ -60,8 +60,33 @@ func (r *rule) equalLists(a, b []model.Value) bool {
 	}
 	for i := range a {
 		if !r.of.equal(&a[i], &b[i]) {
-			return !r.Ordered && !slices.Contains(r.of.pair(a, b), unpaired)
+			return !r.Ordered && r.pairsAll(a, b)
 		}
+	}
+	return true
+}
+
+// pairsAll reports whether each element of two unordered lists can have an equal partner.
+func (r *rule) pairsAll(a, b []model.Value) bool {
+	if len(a) <= smallList && r.pairsAtOnce(a, b) {
+		return true
+	}
+	a, b = r.sift(a, b)
+	return len(a) == len(b) && !slices.Contains(r.of.pair(a, b), unpaired)
+}
+
+// pairsAtOnce gives each element of a small list the first partner that is free. That is nearly always enough.
+func (r *rule) pairsAtOnce(a, b []model.Value) bool {
+	var taken [smallList]bool
+	for i := range a {
+		j := 0
+		for j < len(b) && (taken[j] || !r.of.equal(&a[i], &b[j])) {
+			j++
+		}
+		if j == len(b) {
+			return false
+		}
+		taken[j] = true
 	}
 	return true
 }

@@ -168,9 +168,7 @@ func (f *Fingerprinter) list(r *rule, items []model.Value) {
 		from := len(f.loose)
 		f.value(r.of, &items[i])
 		sum := xxh3.Hash128Seed(f.buf[start:], f.seed)
-		var carry uint64
-		total.Lo, carry = bits.Add64(total.Lo, sum.Lo, 0)
-		total.Hi += sum.Hi + carry
+		total = plus(total, sum)
 		if f.buf = f.buf[:start]; len(f.loose) > from {
 			f.elements = append(f.elements, element{sum, from, len(f.loose)})
 		}
@@ -196,6 +194,11 @@ func (f *Fingerprinter) orderElements(a, b element) int {
 		return cmp.Or(cmp.Compare(a.sum.Hi, b.sum.Hi), cmp.Compare(a.sum.Lo, b.sum.Lo))
 	}
 	return model.Order(&model.Value{Items: f.loose[a.from:a.to]}, &model.Value{Items: f.loose[b.from:b.to]})
+}
+
+func plus(a, b xxh3.Uint128) xxh3.Uint128 {
+	low, carry := bits.Add64(a.Lo, b.Lo, 0)
+	return xxh3.Uint128{Hi: a.Hi + b.Hi + carry, Lo: low}
 }
 
 func appendSum(dst []byte, sum xxh3.Uint128) []byte {

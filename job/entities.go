@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"slices"
 
 	"crosscheck/internal/mapping"
 	"crosscheck/model"
@@ -45,14 +44,10 @@ type entityBatch struct {
 func (b *entityBatch) add(e *mapping.Entity, field *model.Field) {
 	switch {
 	case e.State != mapping.Present:
-	case holdsInvalid(e.Value):
+	case e.Value.HoldsInvalid():
 		b.invalid++
 	default:
 		b.text = e.Value.AppendJSON(b.text, field)
 		b.ends = append(b.ends, len(b.text))
 	}
-}
-
-func holdsInvalid(v model.Value) bool {
-	return v.Kind == model.Invalid || slices.ContainsFunc(v.Items, holdsInvalid)
 }

@@ -51,6 +51,8 @@ func newBatch() *batch { return batches.Get().(*batch) }
 func (b *batch) release() {
 	clear(b.readings)
 	clear(b.index)
+	b.arenas[0].Reset()
+	b.arenas[1].Reset()
 	b.readings, b.snapshot, b.keepRaw = b.readings[:0], false, [2]bool{}
 	batches.Put(b)
 }

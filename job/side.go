@@ -71,6 +71,7 @@ func (e fatalError) Unwrap() error { return e.error }
 func (s *side) read(ctx context.Context, e *effort, entities, tries int, read func(*mapping.Walker) (readers.Stats, error)) error {
 	walker := s.walkers.Get().(*mapping.Walker)
 	defer s.walkers.Put(walker)
+	defer walker.Reset()
 	var downSince time.Time
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		booked, err := s.pace.wait(ctx, e, entities)

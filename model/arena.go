@@ -1,12 +1,24 @@
 package model
 
-import "unsafe"
+import (
+	"math/bits"
+	"slices"
+	"sync"
+	"unsafe"
+)
 
 const (
 	firstBlock = 64
 	byteBlock  = 64 << 10
 	valueBlock = 1 << 10
+	// largestBlock is how many times the usual size a block may have.
+	largestBlock = 8
+	// keptBlocks is how many blocks of each sort an arena keeps to itself.
+	keptBlocks = 8
 )
+
+// spareBytes and spareValues hold the blocks that arenas needed only for a while.
+var spareBytes, spareValues sync.Pool
 
 // Arena allocates the memory of values, and hands it out again after Reset.
 // The zero Arena is ready. It is not safe for concurrent use.
@@ -17,18 +29,18 @@ type Arena struct {
 
 // Reset invalidates everything that the arena handed out.
 func (a *Arena) Reset() {
-	a.bytes.reset()
-	a.values.reset()
+	a.bytes.reset(&spareBytes)
+	a.values.reset(&spareValues)
 }
 
 // Size returns the bytes handed out since the last Reset.
 func (a *Arena) Size() int { return a.bytes.total + a.values.total*int(unsafe.Sizeof(Value{})) }
 
 // Values returns n values with arbitrary content: the caller sets every one.
-func (a *Arena) Values(n int) []Value { return a.values.take(n, valueBlock) }
+func (a *Arena) Values(n int) []Value { return a.values.take(n, valueBlock, &spareValues) }
 
 // Buffer returns an empty slice with room for n bytes, to append to.
-func (a *Arena) Buffer(n int) []byte { return a.bytes.take(n, byteBlock)[:0] }
+func (a *Arena) Buffer(n int) []byte { return a.bytes.take(n, byteBlock, &spareBytes)[:0] }
 
 // Copy returns a copy of b.
 func (a *Arena) Copy(b []byte) []byte { return append(a.Buffer(len(b)), b...) }
@@ -51,30 +63,47 @@ func (a *Arena) own(v *Value) {
 	}
 }
 
-// blocks is a bump allocator. Requests above a block's size go to the heap, so
-// that one huge record does not stay in a reused arena.
+// blocks is a bump allocator.
 type blocks[T any] struct {
-	all   [][]T
+	all   []*[]T
 	next  int
 	free  []T
 	total int
 }
 
-func (b *blocks[T]) reset() { b.next, b.free, b.total = 0, nil, 0 }
-
-func (b *blocks[T]) take(n, block int) []T {
-	b.total += n
-	if n > block {
-		return make([]T, n)
-	}
-	for n > len(b.free) {
-		if b.next == len(b.all) {
-			b.all = append(b.all, make([]T, max(n, min(block, firstBlock<<min(2*b.next, 16)))))
+func (b *blocks[T]) reset(spare *sync.Pool) {
+	if b.next, b.free, b.total = 0, nil, 0; len(b.all) > keptBlocks {
+		for _, block := range b.all[keptBlocks:] {
+			spare.Put(block)
 		}
-		b.free = b.all[b.next]
-		b.next++
+		b.all = slices.Delete(b.all, keptBlocks, len(b.all))
+	}
+}
+
+func (b *blocks[T]) take(n, block int, spare *sync.Pool) []T {
+	if b.total += n; n > len(b.free) {
+		if n > largestBlock*block {
+			return make([]T, n) // One huge record must not stay in a reused arena.
+		}
+		b.refill(n, block, spare)
 	}
 	taken := b.free[:n:n]
 	b.free = b.free[n:]
 	return taken
+}
+
+// refill moves on to the next block, which it replaces if that has no room for n.
+func (b *blocks[T]) refill(n, block int, spare *sync.Pool) {
+	if b.next == len(b.all) {
+		var shared *[]T
+		if b.next >= keptBlocks {
+			shared, _ = spare.Get().(*[]T)
+		}
+		b.all = append(b.all, shared)
+	}
+	if next := &b.all[b.next]; *next == nil || len(**next) < n {
+		*next = new(make([]T, max(1<<bits.Len(uint(n-1)), min(block, firstBlock<<min(2*b.next, 16)))))
+	}
+	b.free = *b.all[b.next]
+	b.next++
 }

@@ -91,6 +91,16 @@ func InvalidOf(reason string, stored ...Value) Value {
 	return Value{Kind: Invalid, B: []byte(reason), Items: stored}
 }
 
+// HoldsInvalid reports whether v, or any value inside it, is Invalid.
+func (v *Value) HoldsInvalid() bool {
+	for i := range v.Items {
+		if v.Items[i].HoldsInvalid() {
+			return true
+		}
+	}
+	return v.Kind == Invalid
+}
+
 // UTC returns an Instant, a Local or a Date as a time in UTC.
 func (v *Value) UTC() time.Time {
 	if v.Kind == Date {

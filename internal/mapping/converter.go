@@ -24,7 +24,7 @@ func NewConverter(t model.Type, c *config.Conversions, zone *time.Location) *Con
 
 // Convert returns the mapped value, or an Invalid. It is valid until the next call.
 func (c *Converter) Convert(text string) *model.Value {
-	c.walker.reset()
+	c.walker.Reset()
 	c.stored = model.Value{Kind: model.Text, B: append(c.stored.B[:0], text...)}
 	c.walker.scalar(&c.node, &c.stored, &c.out)
 	return &c.out

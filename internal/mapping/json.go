@@ -10,71 +10,150 @@ import (
 // canonical maps a value to the json type: text in which key order, white space
 // and the spelling of numbers are fixed.
 func (w *Walker) canonical(v *model.Value) model.Value {
-	tree := *v
-	if v.Kind == model.JSON || v.Kind == model.Bytes || v.Kind == model.Text && v.Prec != model.Quoted {
-		tree = w.json.parse(&w.arena, v.B)
-	}
-	if tree.Kind == model.Null || tree.Kind == model.Invalid {
-		return tree
-	}
-	var ok bool
-	if w.spelled, ok = w.appendCanonical(w.spelled[:0], &tree); !ok {
-		return model.InvalidOf("a value in the JSON is out of range or unreadable")
-	}
-	return model.Value{Kind: model.JSON, B: w.arena.Copy(w.spelled)}
-}
-
-func (w *Walker) appendCanonical(dst []byte, v *model.Value) (_ []byte, ok bool) {
-	switch v.Kind {
-	case model.Text:
-		return appendString(dst, v.B), true
-	case model.Number:
-		number, ok := model.ParseNumber(v.B, 0)
-		return number.AppendJSON(dst, nil), ok
-	case model.List:
-		dst, ok = append(dst, '['), true
-		for i := 0; ok && i < len(v.Items); i++ {
-			dst, ok = w.appendCanonical(comma(dst, i), &v.Items[i])
+	c, text := &w.speller, v.B
+	if v.Kind != model.JSON && v.Kind != model.Bytes && (v.Kind != model.Text || v.Prec == model.Quoted) {
+		if v.HoldsInvalid() {
+			return model.InvalidOf(unreadableJSON)
 		}
-		return append(dst, ']'), ok
-	case model.Map:
-		return w.appendMembers(dst, v.Items)
+		c.input = v.AppendJSON(c.input[:0], nil)
+		text = c.input
+	}
+	switch c.out, c.members = c.out[:0], c.members[:0]; {
+	case !c.document(&w.arena, text, c.value):
+		return model.InvalidOf(c.trouble)
+	case string(c.out) == "null":
+		return null
 	default:
-		return v.AppendJSON(dst, nil), v.Kind != model.Invalid
+		return model.Value{Kind: model.JSON, B: w.arena.Copy(c.out)}
 	}
 }
 
-// member is an object's member while the object is sorted.
+const unreadableJSON = "a value in the JSON is out of range or unreadable"
+
+// speller rewrites JSON text in canonical form, in one pass and without a tree.
+type speller struct {
+	lexer
+	input, out, moved []byte
+	members           []member // A stack, of the objects that it is inside.
+}
+
+// member is a name, and the place in out of its member with the comma after it.
 type member struct {
-	name  []byte
-	value *model.Value
+	name     []byte
+	from, to int
 }
 
-func (w *Walker) appendMembers(dst []byte, items []model.Value) (_ []byte, ok bool) {
-	first := len(w.members)
-	for i := 0; i < len(items); i += 2 {
-		w.members = append(w.members, member{w.text(&items[i]), &items[i+1]})
+// value writes the value that starts at an offset, and returns the offset after it.
+func (c *speller) value(at, depth int) (end int) {
+	switch c.peek(at) {
+	case '"':
+		var content []byte
+		if content, end = c.string(at); len(content) != end-at-2 {
+			c.out = appendString(c.out, content)
+			return end
+		}
+	case '{':
+		return c.object(at, depth)
+	case '[':
+		return c.array(at, depth)
+	case 't':
+		end = c.literal(at, "true")
+	case 'f':
+		end = c.literal(at, "false")
+	case 'n':
+		end = c.literal(at, "null")
+	default:
+		const short = 18
+		var whole bool
+		if end, whole = c.number(at); end != failed && (!whole || end-at > short || string(c.text[at:end]) == "-0") {
+			return c.reduce(at, end)
+		}
 	}
-	members := w.members[first:]
-	slices.SortFunc(members, func(a, b member) int { return bytes.Compare(a.name, b.name) })
-	dst, ok = append(dst, '{'), true
-	for i := 0; ok && i < len(members); i++ {
-		dst, ok = w.appendCanonical(append(appendString(comma(dst, i), members[i].name), ':'), members[i].value)
+	c.out = append(c.out, c.text[at:max(at, end)]...)
+	return end
+}
+
+func (c *speller) reduce(at, end int) int {
+	number, ok := model.ParseNumber(c.text[at:end], 0)
+	if !ok {
+		c.trouble = unreadableJSON
+		return failed
 	}
-	w.members = w.members[:first]
-	return append(dst, '}'), ok
+	c.out = number.AppendText(c.out)
+	return end
+}
+
+func (c *speller) array(start, depth int) int {
+	c.out = append(c.out, '[')
+	at, more := c.enter(start, depth, ']')
+	for more {
+		if at, more = c.next(c.value(at, depth+1), ']'); more {
+			c.out = append(c.out, ',')
+		}
+	}
+	c.out = append(c.out, ']')
+	return at
+}
+
+func (c *speller) object(start, depth int) int {
+	c.out = append(c.out, '{')
+	first, sorted := len(c.members), true
+	at, more := c.enter(start, depth, '}')
+	for more {
+		from := len(c.out)
+		name, valueAt := c.name(at)
+		if valueAt == failed {
+			return failed
+		}
+		if end := at + len(name) + 1; c.text[end] == '"' && c.text[end-1] != '\\' { // It has no escapes.
+			c.out = append(append(c.out, c.text[at:end+1]...), ':')
+		} else {
+			c.out = append(appendString(c.out, name), ':')
+		}
+		at, more = c.next(c.value(valueAt, depth+1), '}')
+		c.out = append(c.out, ',')
+		sorted = sorted && (len(c.members) == first || before(c.members[len(c.members)-1].name, name))
+		c.members = append(c.members, member{name, from, len(c.out)})
+	}
+	if at != failed && !sorted && !c.sort(c.members[first:]) {
+		return c.duplicate(start)
+	}
+	if len(c.members) > first {
+		c.out, c.members = c.out[:len(c.out)-1], c.members[:first]
+	}
+	c.out = append(c.out, '}')
+	return at
+}
+
+// sort rewrites the members that end out in the order of their names, unless two have the same.
+func (c *speller) sort(members []member) bool {
+	from := members[0].from
+	if len(members) > fewKeys {
+		slices.SortFunc(members, func(a, b member) int { return bytes.Compare(a.name, b.name) })
+	}
+	for i := 1; i < len(members); i++ {
+		for j := i; j > 0 && !before(members[j-1].name, members[j].name); j-- {
+			if bytes.Equal(members[j-1].name, members[j].name) {
+				return false
+			}
+			members[j-1], members[j] = members[j], members[j-1]
+		}
+	}
+	c.moved, c.out = append(c.moved[:0], c.out[from:]...), c.out[:from]
+	for i := range members {
+		c.out = append(c.out, c.moved[members[i].from-from:members[i].to-from]...)
+	}
+	return true
+}
+
+// before is a < b. Most names differ in their first byte.
+func before(a, b []byte) bool {
+	if len(a) > 0 && len(b) > 0 && a[0] != b[0] {
+		return a[0] < b[0]
+	}
+	return string(a) < string(b)
 }
 
 func appendString(dst, text []byte) []byte {
-	if plainEnd(text, 0) == len(text) {
-		return append(append(append(dst, '"'), text...), '"')
-	}
 	return (&model.Value{Kind: model.Text, B: text}).AppendJSON(dst, nil)
-}
-
-func comma(dst []byte, i int) []byte {
-	if i > 0 {
-		return append(dst, ',')
-	}
-	return dst
 }

@@ -37,7 +37,7 @@ func spellable(v *model.Value, inJSON bool) bool {
 // Key returns the Key of the record at an address, or nil if it is another scope's.
 // It is valid until the Walker's next call.
 func (w *Walker) Key(address []model.Value) []byte {
-	w.reset()
+	w.Reset()
 	key := w.arena.Values(len(w.model.Key))
 	for i, part := range w.address {
 		switch v := &address[i]; {

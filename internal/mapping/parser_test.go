@@ -1,8 +1,10 @@
 package mapping
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,12 +22,14 @@ func parserSeeds() []string {
 	return []string{
 		`{"a":[1,-0,2.50,1e9,-3.1E-2,true,false,null],"b":{"c":{},"d":[]}}`,
 		` [ "plain text that is longer than a word" , "é美\ud83d\ude00\n\"\\/" ,"Ἑλένη" ]` + "\r\n\t",
+		`{"z":{"y\"":-0,"\u0079":1e999999,"":[{"b":1,"a":2}]},"é":1234567890123456789012,"y\\":"\u2028<"}`,
+		`{"z":{"y\"":-0.0,"\u0079":10e1,"":[{"b":1,"a":2}]},"é":1234567890123456789012,"y\\":"\u2028<"}`,
 		`{"a":1,"b":2,"\u0061":3}`, `{"k1":0,"k2":0,"k3":0}`, "{" + wide.String() + `"k7x":0}`,
 		`"\ud83d"`, "\"\xff\"", "\"\x7f\"", `01`, `1.`, `-`, `[1,]`, `{"a":1,}`, `nul`, `"\`, ``,
 	}
 }
 
-// requireLikeJSONText requires that the parser accepts what jsontext does, and reads the same from it.
+// requireLikeJSONText requires that the parser and the speller accept what jsontext does, and read the same from it.
 func requireLikeJSONText(t *testing.T, text []byte) {
 	var w Walker
 	parsed := w.json.parse(&w.arena, text)
@@ -34,10 +38,33 @@ func requireLikeJSONText(t *testing.T, text []byte) {
 	}
 	want := jsontext.Value(text).Clone()
 	require.Equal(t, want.IsValid(), parsed.Kind != model.Invalid, "%q", text)
-	if parsed.Kind != model.Invalid {
-		require.NoError(t, want.Format())
-		require.Equal(t, string(want), string(parsed.AppendJSON(nil, nil)), "%q", text)
+	spelled := canonicalOf(string(text))
+	if parsed.Kind == model.Invalid {
+		require.Equal(t, model.Invalid, spelled.Kind, "%q", text)
+		return
 	}
+	require.NoError(t, want.Format())
+	require.Equal(t, string(want), string(parsed.AppendJSON(nil, nil)), "%q", text)
+	if normalize(&parsed) {
+		require.Equal(t, string(parsed.AppendJSON(nil, nil)), spelled.String(), "%q", text)
+	} else {
+		require.Equal(t, model.Invalid, spelled.Kind, "%q", text)
+	}
+}
+
+// normalize sorts a tree's members and reduces its numbers, unless one is out of range.
+func normalize(v *model.Value) (ok bool) {
+	ok = true
+	if v.Kind == model.Number {
+		*v, ok = model.ParseNumber(v.B, 0)
+	}
+	for i := range v.Items {
+		ok = ok && normalize(&v.Items[i])
+	}
+	if v.Kind == model.Map {
+		v.Items = slices.Concat(slices.SortedFunc(slices.Chunk(v.Items, 2), func(a, b []model.Value) int { return bytes.Compare(a[0].B, b[0].B) })...)
+	}
+	return ok
 }
 
 func TestParserAgreesWithJSONText(t *testing.T) {

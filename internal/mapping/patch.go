@@ -103,7 +103,7 @@ func (p *Patcher) Patch(w *Walker, old []model.Value, source *model.Value, inser
 	if holdsInvalid(source) {
 		return Patch{}, errors.New("the source holds an invalid value")
 	}
-	w.reset()
+	w.Reset()
 	s := patching{Patcher: p, walker: w, old: &model.Value{Kind: model.Object, Items: old}}
 	s.Row = make([]model.Value, len(p.Shape.Root.Columns))
 	if copy(s.Row, old); insert {

@@ -200,3 +200,10 @@ func (c *patchParts) joinJSON() model.Value {
 	}
 	return model.Value{Kind: model.JSON, B: append(append(text, c.tail...), c.brackets()[1])}
 }
+
+func comma(dst []byte, i int) []byte {
+	if i > 0 {
+		return append(dst, ',')
+	}
+	return dst
+}

@@ -37,7 +37,7 @@ func (p *Patcher) Learns() bool { return p.learns }
 
 // Learn takes from a stored row the spellings for values that their own row has no example of.
 func (p *Patcher) Learn(w *Walker, row *model.Value) {
-	w.reset()
+	w.Reset()
 	p.usual.gather(w, p.root, row)
 }
 

@@ -35,13 +35,11 @@ type Entity struct {
 // Walker maps records. It reuses its memory, and is not safe for concurrent use.
 type Walker struct {
 	*Mapper
-	arena  model.Arena
-	json   parser
-	entity Entity
-	broken *model.Value // Why a document of the record cannot be read.
-
-	spelled []byte   // The canonical JSON being written,
-	members []member // and a stack of the objects that it is inside.
+	arena   model.Arena
+	json    parser
+	speller speller
+	entity  Entity
+	broken  *model.Value // Why a document of the record cannot be read.
 
 	parsed [4]parsedDocument // The latest documents, which several fields usually share.
 	turn   int
@@ -55,14 +53,15 @@ var null model.Value
 // Walker returns a new Walker.
 func (m *Mapper) Walker() *Walker { return &Walker{Mapper: m} }
 
-func (w *Walker) reset() {
+// Reset ends the life of what the Walker has returned, and frees its memory for others.
+func (w *Walker) Reset() {
 	w.arena.Reset()
 	w.broken, w.parsed = nil, [4]parsedDocument{}
 }
 
 // Map maps a record.
 func (w *Walker) Map(r *readers.Record) *Entity {
-	w.reset()
+	w.Reset()
 	e := &w.entity
 	e.Address = e.Address[:0]
 	for _, column := range w.Shape.Address {

@@ -37,7 +37,10 @@ func newEmitter(c *call, root *node, visit func(*readers.Record)) *emitter {
 	return &emitter{call: c, root: root, visit: visit, joining: semaphore.NewWeighted(maxJoining), arena: arena}
 }
 
-func (e *emitter) release() { arenas.Put(e.arena) }
+func (e *emitter) release() {
+	e.arena.Reset()
+	arenas.Put(e.arena)
+}
 
 func (e *emitter) emit(ctx context.Context, groups []rows) error {
 	if !e.root.joins {
