@@ -12,7 +12,9 @@ import (
 
 const (
 	// checkSize is the most ids in a chunk that reads by key.
-	checkSize = 1000
+	checkSize = 4000
+	// maxBatch is the most of them that are read at once.
+	maxBatch = 1000
 	// batchBytes is the memory that one read by key aims to stay under, and
 	// firstBatch its size until the run knows how heavy its entities are.
 	batchBytes = 6 << 20
@@ -65,7 +67,7 @@ func (w *work) recallPlaces(ctx context.Context, suspects []suspect) error {
 func (w *work) batchSize() int {
 	size := firstBatch
 	if weight := w.weight.Load(); weight > 0 {
-		size = max(1, int(batchBytes/weight))
+		size = max(1, min(maxBatch, int(batchBytes/weight)))
 	}
 	return w.sides[model.Source].pace.size(w.sides[model.Target].pace.size(size))
 }

@@ -1,27 +1,32 @@
 package main
 
 import (
-	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"time"
 )
 
-// usualMemory is what the Go runtime may hold while entities are of ordinary size.
-const usualMemory = 135 << 20
+const (
+	// usualMemory is what the Go runtime may hold while entities are of ordinary size,
+	// and usualLive the most of that which is then in use.
+	usualMemory = 135 << 20
+	usualLive   = 85 << 20
+)
 
 // boundHeap has garbage collected sooner than let the process pass usualMemory. When
 // huge entities need more, the bound follows them: a fixed one would have the collector
 // run without pause. Go's own settings take its place, if the user gives any.
-func boundHeap(ctx context.Context) {
-	if os.Getenv("GOMEMLIMIT")+os.Getenv("GOGC") != "" {
-		return
+func boundHeap() {
+	if os.Getenv("GOMEMLIMIT")+os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+		followLiveHeap([]metrics.Sample{{Name: "/gc/heap/live:bytes"}})
 	}
-	debug.SetGCPercent(300)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	for ticker := time.Tick(100 * time.Millisecond); ctx.Err() == nil; <-ticker {
-		metrics.Read(live)
-		debug.SetMemoryLimit(max(usualMemory, int64(live[0].Value.Uint64())*3/2))
-	}
+}
+
+// followLiveHeap sets the bound now, and again after each collection.
+func followLiveHeap(live []metrics.Sample) {
+	metrics.Read(live)
+	debug.SetMemoryLimit(usualMemory + 2*max(0, int64(live[0].Value.Uint64())-usualLive))
+	runtime.AddCleanup(new(*byte), followLiveHeap, live)
 }

@@ -44,6 +44,7 @@ type cli struct {
 }
 
 func main() {
+	boundHeap()
 	var c cli
 	parser := kong.Must(&c,
 		kong.Name("crosscheck"),
@@ -74,7 +75,6 @@ func execute(command *kong.Context, c *cli) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal kills.
-	go boundHeap(ctx)
 	a := newApp(c.Config, c.JSON)
 	defer a.close()
 	command.BindTo(ctx, (*context.Context)(nil))

@@ -93,6 +93,8 @@ const (
 // are taken in one order everywhere: the check's findings, the run, its chunks.
 func (s *Store) Commit(ctx context.Context, check string, claim *Claim, r *Result) (pending int64, err error) {
 	batch := &pgx.Batch{}
+	// A connection plans each statement once. A plan made while a table was empty must not scan it when it is full.
+	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)`)
 	queueChunks(batch, claim.Run, r.Next)
 	queuePacks(batch, claim.Run, r.Packs)
 	queueSpent(batch, claim.Run, r.Spent)

@@ -85,8 +85,7 @@ func queueFindings(batch *pgx.Batch, check string, run int64, f *Findings) {
 			inFlight = append(inFlight, string(v.Key)+model.KeySeparator+path)
 		}
 	}
-	// Plans are cached, and one made while the table was empty must not scan it when it is full.
-	batch.Queue(`SELECT set_config('enable_seqscan', 'off', true), `+lockFindings, check)
+	batch.Queue(`SELECT `+lockFindings, check)
 	if len(open) > 0 {
 		queueOpen(batch, check, run, open)
 	}
@@ -145,9 +144,20 @@ func queueOpen(batch *pgx.Batch, check string, run int64, rows []findingRow) {
 
 // queueResolve closes what the verdicts did not refresh, unless a later read has seen it.
 func queueResolve(batch *pgx.Batch, check string, run int64, verdicts []Verdict, inFlight []string) {
+	var labels []string // Of the keys that are more than their labels.
+	for i := range verdicts {
+		if label := verdicts[i].Key.Label(); len(label) < len(verdicts[i].Key) {
+			labels = append(labels, label)
+		}
+	}
+	// Most entities have no row to close: one walk along the index finds those that may.
 	batch.Queue(`
-		WITH verdict AS (
+		WITH known AS (
+			SELECT entity_key || key_tail AS key FROM discrepancy WHERE check_name = $1 AND entity_key = ANY ($3::text[] || $8::text[]) AND resolved_at IS NULL
+			UNION ALL SELECT entity_key || key_tail FROM unsettled WHERE check_name = $1 AND entity_key = ANY ($3 || $8)
+		), verdict AS (
 			SELECT * FROM unnest($3::text[], $4::timestamptz[], $5::text[], $6::boolean[]) AS v (key, read_at, resolution, differs)
+			WHERE EXISTS (SELECT FROM known) AND (key IN (SELECT key FROM known)) IS TRUE
 		), settled AS (
 			DELETE FROM unsettled WHERE ctid = ANY (ARRAY(
 				SELECT row FROM verdict v, LATERAL (SELECT ctid AS row FROM unsettled d WHERE `+ofKey+` AND d.read_at < v.read_at OFFSET 0) u
@@ -171,7 +181,7 @@ func queueResolve(batch *pgx.Batch, check string, run int64, verdicts []Verdict,
 		column(verdicts, func(v *Verdict) time.Time { return v.ReadAt }),
 		column(verdicts, func(v *Verdict) string { return string(v.Resolution) }),
 		column(verdicts, func(v *Verdict) bool { return len(v.Open) > 0 }),
-		inFlight)
+		inFlight, labels)
 }
 
 // queueRemap brings a check's discrepancies in line with a changed model: those of

@@ -22,7 +22,7 @@ const (
 	Schema = "crosscheck"
 
 	maxConnections   = 16
-	briefConnections = 8
+	briefConnections = 4
 	// pulseConnections serve only heartbeats and takeovers.
 	pulseConnections = 2
 	connectTimeout   = 10 * time.Second

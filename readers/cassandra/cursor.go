@@ -35,11 +35,14 @@ func (s *sizer) observe(count, bytes int) {
 }
 
 // pageRows returns how many rows are safely taken for one page's worth of bytes.
-func (s *sizer) pageRows() int {
+func (s *sizer) pageRows() int { return s.rowsOr(firstPageRows) }
+
+// rowsOr is pageRows, but returns first until it has seen a row.
+func (s *sizer) rowsOr(first int) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.seen == 0 {
-		return firstPageRows
+		return first
 	}
 	return max(1, min(pageBytes*s.rows/max(s.bytes, 1), pageGrowth*s.seen, maxPageRows))
 }

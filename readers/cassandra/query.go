@@ -14,8 +14,8 @@ import (
 
 const (
 	// maxInFlight bounds a store's queries, in keys. It keeps a node busy across a
-	// 20 ms link: with 20 full IN lists or range reads, or with 256 single keys.
-	maxInFlight = 2048
+	// 20 ms link: with 40 full IN lists or range reads, or with 512 single keys.
+	maxInFlight = 4096
 	leastWeight = 8
 	maxInSize   = 100
 	maxPageRows = 10_000
@@ -121,7 +121,10 @@ func (c *call) execute(ctx context.Context, req *request, state []byte, size int
 	}
 	row, dest := receivers(iter, req)
 	cost := readers.Stats{Queries: 1}
-	dst.cells, dst.width = slices.Grow(dst.cells, iter.NumRows()*req.width), req.width
+	if more := iter.NumRows() * req.width; more > cap(dst.cells)-len(dst.cells) {
+		dst.cells = slices.Grow(dst.cells, max(more, len(dst.cells))) // A long partition adds page after page.
+	}
+	dst.width = req.width
 	for iter.Scan(dest...) {
 		dst.cells = append(dst.cells, row...)
 		cost.Rows++

@@ -1,11 +1,13 @@
 package cassandra
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"crosscheck/model"
@@ -47,19 +49,33 @@ func (e *emitter) emit(ctx context.Context, groups []rows) error {
 		e.visitAll(groups, nil)
 		return nil
 	}
-	if err := e.joining.Acquire(ctx, 1); err != nil {
+	joins, running := errgroup.WithContext(ctx)
+	for len(groups) > 0 {
+		// Any one record may bring a huge partition, until some have shown otherwise.
+		size, weight := e.root.joinedSizes.rowsOr(1), int64(1)
+		if size == 1 {
+			weight = maxJoining / 2
+		}
+		if e.joining.Acquire(running, weight) != nil {
+			break
+		}
+		batch := groups[:min(len(groups), size)]
+		groups = groups[len(batch):]
+		joins.Go(func() error {
+			defer e.joining.Release(weight)
+			return e.join(running, batch)
+		})
+	}
+	return cmp.Or(joins.Wait(), ctx.Err())
+}
+
+func (e *emitter) join(ctx context.Context, batch []rows) error {
+	found := joined{}
+	if err := e.call.loadChildren(ctx, e.root, slices.Values(batch), found); err != nil {
 		return err
 	}
-	defer e.joining.Release(1)
-	for len(groups) > 0 {
-		batch, found := groups[:min(len(groups), e.root.joinedSizes.pageRows())], joined{}
-		if err := e.call.loadChildren(ctx, e.root, slices.Values(batch), found); err != nil {
-			return err
-		}
-		e.root.joinedSizes.observe(len(batch), found.memory())
-		e.visitAll(batch, found)
-		groups = groups[len(batch):]
-	}
+	e.root.joinedSizes.observe(len(batch), found.memory())
+	e.visitAll(batch, found)
 	return nil
 }
 

@@ -32,7 +32,6 @@ func (b *batch) release() {
 	for _, table := range b.tables {
 		table.reset()
 	}
-	b.arena.Reset()
 	batches.Put(b)
 }
 

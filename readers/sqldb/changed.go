@@ -81,16 +81,19 @@ func (s *statement) during(n *node, p period) string {
 func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]model.Value)) ([]part, error) {
 	n := c.nodes[p.table]
 	rows, err := c.collect(ctx, func(s *statement) string {
-		return "SELECT COUNT(*), MIN(" + valueAlias + "), MAX(" + valueAlias + ") FROM (SELECT " + n.changed.SQL + " AS " + valueAlias +
-			" FROM " + n.name + whereAll(s.during(n, p.period)) + " ORDER BY " + n.changed.SQL + " LIMIT " + s.count(size+1) + ") " + derived
+		after := func(skipped int) string {
+			return "(SELECT " + n.changed.SQL + " FROM " + n.name + whereAll(s.during(n, p.period)) +
+				" ORDER BY " + n.changed.SQL + " LIMIT 1 OFFSET " + s.count(skipped) + ")"
+		}
+		return "SELECT " + after(0) + ", " + after(size)
 	})
 	if err != nil {
 		return nil, err
 	}
-	count, first, last := rows[0][0].I, rows[0][1], rows[0][2]
+	first, last := rows[0][0], rows[0][1]
 	page := p.period
 	var rest []part
-	if count > int64(size) {
+	if last.Kind != model.Null {
 		if model.Order(&first, &last) == 0 {
 			p.period.from, p.period.after = last, true
 			return []part{{kind: oneTime, table: p.table, period: period{from: last}}, p}, nil

@@ -71,6 +71,12 @@ func (c *call) listRows(ctx context.Context, n *node, visit func([]model.Value),
 
 // listFrom is listRows for rows given as what follows FROM.
 func (c *call) listFrom(ctx context.Context, n *node, visit func([]model.Value), rows func(*statement) string) error {
+	if copies := c.respells(n); copies != nil {
+		if done, err := c.listAsSpelled(ctx, copies, visit, rows); done || err != nil {
+			return err
+		}
+	}
+	remember := n == c.root && slices.ContainsFunc(n.children, func(child *node) bool { return c.respells(child) != nil })
 	width, owners := len(c.address), 0
 	var previous, current []byte
 	return c.query(ctx, func(s *statement) string { return c.owners(n, rows(s)) }, func(cells []model.Value) error {
@@ -82,7 +88,9 @@ func (c *call) listFrom(ctx context.Context, n *node, visit func([]model.Value),
 			address = cells[width:]
 		}
 		if current = model.Encode(current[:0], address...); !bytes.Equal(current, previous) {
-			previous, current = current, previous
+			if previous, current = current, previous; remember {
+				c.spellings.add(address)
+			}
 			visit(address)
 		}
 		return nil

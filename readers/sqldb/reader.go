@@ -19,6 +19,7 @@ type reader struct {
 	deletedAt int
 	grouped   bool
 	weight    weight
+	spellings spellings
 }
 
 // node is one table of a shape.
