@@ -64,11 +64,12 @@ type runner struct {
 	log    *slog.Logger
 	limits limits
 
-	weight  atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
-	nudged  chan struct{}
-	pairing chan struct{} // Holds a token for each of pairSlots in use.
-	held    sync.Map      // River job ids to their *effort.
-	stuck   atomic.Pointer[setbacks]
+	weight      atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
+	glancePause atomic.Int64 // How many more batches do without a glance.
+	nudged      chan struct{}
+	pairing     chan struct{} // Holds a token for each of pairSlots in use.
+	held        sync.Map      // River job ids to their *effort.
+	stuck       atomic.Pointer[setbacks]
 }
 
 // setbacks are the failed attempts at chunks since one last succeeded.

@@ -48,6 +48,9 @@ func outcomeOf(findings []store.Finding) Outcome {
 
 // judge compares what a reading found. It does no I/O.
 func (c *Checker) judge(r *reading, now time.Time) observation {
+	if r.same() {
+		return observation{outcome: Match}
+	}
 	var o observation
 	var present [2][]row
 	var deleted bool

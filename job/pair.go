@@ -45,20 +45,24 @@ func (w *work) pair(ctx context.Context, t task) error {
 		return err
 	}
 	selected := packer{open: store.Pack{Buckets: spent.Buckets, Bucket: spent.First, Role: store.Selected}}
-	var suspects []suspect
+	var doubtful []model.Key
 	for _, m := range w.sample(meet(packs, spent), spent) {
 		outcome := w.foresee(&m)
 		if outcome == Outside {
 			continue
 		}
 		if selected.add([]byte(m.key), nil); outcome == "" {
-			suspects = append(suspects, suspect{Key: m.key})
+			doubtful = append(doubtful, m.key)
 		} else {
 			count(&w.result.Counts, outcome)
 		}
 	}
 	// Sorted keys are mostly neighbours in an index, and share its pages.
-	slices.SortFunc(suspects, func(a, b suspect) int { return cmp.Compare(a.Key, b.Key) })
+	slices.Sort(doubtful)
+	suspects := make([]suspect, len(doubtful))
+	for i, key := range doubtful {
+		suspects[i].Key = key
+	}
 	if w.locates() {
 		addPlaces(suspects, packs)
 	}

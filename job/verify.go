@@ -31,6 +31,8 @@ func (w *work) verify(ctx context.Context, suspects []suspect) error {
 	if err := w.recallWrites(ctx); err != nil {
 		return err
 	}
+	found := &w.result.Findings
+	found.Verdicts = slices.Grow(found.Verdicts, len(suspects))
 	for len(suspects) > 0 {
 		w.unsettled = nil
 		for rest := suspects; len(rest) > 0; {
@@ -101,10 +103,12 @@ func (w *work) readOnce(ctx context.Context, suspects []suspect) error {
 		b.tries = singleTries
 	}
 	b.keepRaw[model.Target] = w.plan.Repair != nil && b.snapshot // No first read settles a difference.
+	w.maybeGlance(b)
 	began := w.now()
 	if err := w.read(ctx, &w.effort, b); err != nil {
 		return err
 	}
+	w.weighGlance(b)
 	// The estimate rises at once and falls slowly, since too large a batch costs memory.
 	weight := int64(b.size()/len(suspects)) + 1
 	w.weight.Store(max(weight, (3*w.weight.Load()+weight)/4))
