@@ -14,10 +14,12 @@ import (
 )
 
 const (
-	// mainSlots is how many of a run's chunks a process works on at once, besides
+	// mainSlots is how many of a run's chunks a process reads for at once, besides
 	// targetSlots that scan the target. They bound its memory.
 	mainSlots   = 8
-	targetSlots = 4
+	targetSlots = 8
+	// spareSlots more chunks are in hand, to start reading while others commit.
+	spareSlots = 4
 
 	advanceInterval = 200 * time.Millisecond
 	beatInterval    = time.Second
@@ -63,13 +65,15 @@ type runner struct {
 	store  *store.Store
 	log    *slog.Logger
 	limits limits
+	// queued says that the run has just been created, with chunks for River.
+	queued bool
 
-	weight      atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
-	glancePause atomic.Int64 // How many more batches do without a glance.
-	nudged      chan struct{}
-	pairing     chan struct{} // Holds a token for each of pairSlots in use.
-	held        sync.Map      // River job ids to their *effort.
-	stuck       atomic.Pointer[setbacks]
+	weight           atomic.Int64 // The bytes that an entity takes when read by key; zero until known.
+	glancePause      atomic.Int64 // How many more batches do without a glance.
+	nudged           chan struct{}
+	reading, pairing turns
+	held             sync.Map // River job ids to their *effort.
+	stuck            atomic.Pointer[setbacks]
 }
 
 // setbacks are the failed attempts at chunks since one last succeeded.
@@ -90,7 +94,7 @@ func (r *runner) setback(reason error) {
 // hopeless returns why chunks cannot be committed, once that has gone on for too long, as
 // when the store's disk is full. A process that wakes from a freeze has fewer setbacks.
 func (r *runner) hopeless(patience time.Duration) error {
-	if s := r.stuck.Load(); s != nil && s.count > 2*(mainSlots+targetSlots) && s.last.Sub(s.first) > patience {
+	if s := r.stuck.Load(); s != nil && s.count > 2*(mainSlots+targetSlots+spareSlots) && s.last.Sub(s.first) > patience {
 		return s.reason
 	}
 	return nil
@@ -158,7 +162,7 @@ func (e *Engine) serve(id int64, r *runner) (err error) {
 		}
 	}
 	r.id, r.store, r.limits, r.nudged = id, e.Store, e.limits, make(chan struct{}, 1)
-	r.pairing = make(chan struct{}, pairSlots)
+	r.reading, r.pairing = make(turns, mainSlots), make(turns, pairSlots)
 	r.log = e.log.With("run", id, "check", r.Check.Name)
 
 	ctx, stop := context.WithCancel(e.life)
@@ -202,8 +206,11 @@ func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *syn
 		case <-r.nudged:
 		case <-timer.C:
 		}
-		outlook, err := within(ctx, func(ctx context.Context) (store.Outlook, error) { return r.store.Advance(ctx, r.id, r.limits.next) })
-		if err == nil && outlook.Status != store.Running {
+		var outlook store.Outlook
+		var err error
+		if r.queued {
+			r.queued = false
+		} else if outlook, err = within(ctx, r.advance); err == nil && outlook.Status != store.Running {
 			return nil
 		}
 		if err == nil && !consuming {
@@ -233,11 +240,23 @@ func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *syn
 	}
 }
 
+func (r *runner) advance(ctx context.Context) (store.Outlook, error) {
+	return r.store.Advance(ctx, r.id, func(stage store.Stage) store.Transition {
+		t := r.limits.next(stage)
+		if r.plan.Mode == store.Sweep { // The target's lane has nothing else left to do.
+			for i := range t.Chunks {
+				t.Chunks[i].Lane = i % store.Lanes
+			}
+		}
+		return t
+	})
+}
+
 func (r *runner) slots() [store.Lanes]int {
 	if r.plan.Mode == store.Sweep {
-		return [store.Lanes]int{mainSlots, targetSlots}
+		return [store.Lanes]int{mainSlots + spareSlots, targetSlots}
 	}
-	return [store.Lanes]int{mainSlots}
+	return [store.Lanes]int{mainSlots + spareSlots}
 }
 
 // beat tells the store which chunks the process is getting on with, and takes back

@@ -6,7 +6,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -33,11 +32,8 @@ type meeting struct {
 // pair brings together what the first step stored about the ids of some buckets. It
 // counts those that the scans settle, and has the others read by key.
 func (w *work) pair(ctx context.Context, t task) error {
-	select {
-	case w.pairing <- struct{}{}:
-		w.endTurn = sync.OnceFunc(func() { <-w.pairing })
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := w.takeTurn(ctx, w.pairing); err != nil {
+		return err
 	}
 	spent := t.Packs
 	packs, _, err := w.store.Packs(ctx, w.claim.Run, &spent, math.MaxInt32)
@@ -73,7 +69,9 @@ func (w *work) pair(ctx context.Context, t task) error {
 		w.endTurn()
 		return w.verify(ctx, suspects)
 	}
-	chunks := max((len(suspects)+checkSize-1)/checkSize, min(mainSlots, len(suspects)/minCheckSize), 1)
+	// With whole rounds of chunks, a process's slots finish together.
+	rounds := (len(suspects) + checkSize*mainSlots/2) / (checkSize * mainSlots)
+	chunks := max(rounds*mainSlots, min(mainSlots, len(suspects)/minCheckSize), 1)
 	w.verifyLater(suspects, w.sides[model.Source].pace.size(len(suspects)/chunks+1), 0)
 	return nil
 }

@@ -62,7 +62,7 @@ func (e *Engine) start(ctx context.Context, c *Checker, o *order) (*store.Run, e
 			return nil, storeError(err)
 		}
 	}
-	run, err := e.join(ctx, id, &runner{Checker: c, plan: p}, resumed)
+	run, err := e.join(ctx, id, &runner{Checker: c, plan: p, queued: !resumed && len(d.Chunks) > 0}, resumed)
 	if err != nil {
 		return nil, err
 	}

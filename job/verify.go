@@ -11,10 +11,13 @@ import (
 )
 
 const (
-	// checkSize is the most ids in a chunk that reads by key.
+	// checkSize is about how many ids a chunk reads by key, if nearly all match and are quick to read.
 	checkSize = 4000
 	// maxBatch is the most of them that are read at once.
 	maxBatch = 1000
+	// A chunk that has taken checkTime, or has checkSuspects left unsettled, hands on the ids that it has not read.
+	checkTime     = 2 * time.Second
+	checkSuspects = maxBatch / 2
 	// batchBytes is the memory that one read by key aims to stay under, and
 	// firstBatch its size until the run knows how heavy its entities are.
 	batchBytes = 6 << 20
@@ -31,7 +34,7 @@ func (w *work) verify(ctx context.Context, suspects []suspect) error {
 	if err := w.recallWrites(ctx); err != nil {
 		return err
 	}
-	found := &w.result.Findings
+	began, found := time.Now(), &w.result.Findings
 	found.Verdicts = slices.Grow(found.Verdicts, len(suspects))
 	for len(suspects) > 0 {
 		w.unsettled = nil
@@ -40,9 +43,15 @@ func (w *work) verify(ctx context.Context, suspects []suspect) error {
 			if err := w.readOrSplit(ctx, rest[:n]); err != nil {
 				return err
 			}
-			rest = rest[n:]
+			if rest = rest[n:]; len(rest) > 0 && rest[0].Reads == 0 && (len(w.unsettled) >= checkSuspects || time.Since(began) > checkTime) {
+				w.verifyLater(rest, maxBatch, 0)
+				break
+			}
 		}
-		if suspects = w.unsettled; len(suspects) > 0 && w.plan.Settle > 0 {
+		if suspects = w.unsettled; len(suspects) <= firstBatch {
+			w.endTurn()
+		}
+		if len(suspects) > 0 && w.plan.Settle > 0 {
 			w.follow(kindSettle, task{Suspects: suspects}).Delay = nextRead(suspects[0].Reads, w.plan.Settle)
 			break
 		}

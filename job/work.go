@@ -72,7 +72,7 @@ type work struct {
 	claimed time.Time
 	result  store.Result
 
-	endTurn   func() // Frees the chunk's pairing slot, if it has one.
+	endTurn   func() // Does nothing unless the chunk has a turn.
 	unsettled []suspect
 	outside   packer
 	trouble   string // Why the last unread id or range was.
@@ -159,6 +159,12 @@ func (w *work) do(ctx context.Context, t task) error {
 		return fatalError{fmt.Errorf("%s chunk %d: %s", kind, w.claim.ID, killer)}
 	}
 
+	if kind != kindPair && t.Side == model.Source {
+		if err := w.takeTurn(ctx, w.reading); err != nil {
+			return err
+		}
+		defer w.endTurn()
+	}
 	switch kind {
 	case kindScan:
 		return w.scan(ctx, t)

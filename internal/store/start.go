@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // Draft is a run that is about to start.
@@ -37,10 +38,12 @@ var ErrTickTaken = errors.New("the tick is taken")
 
 // Start creates a run, unless the same request has one to join or resume.
 func (s *Store) Start(ctx context.Context, d *Draft) (id int64, resumed bool, err error) {
-	err = pgx.BeginFunc(ctx, s.Pool, func(tx pgx.Tx) error {
+	// BEGIN and COMMIT travel with the two batches.
+	err = s.Pool.AcquireFunc(ctx, func(tx *pgxpool.Conn) error {
 		var last lastRun
 		var definition string
 		batch := &pgx.Batch{}
+		batch.Queue(`BEGIN`)
 		// This row's lock lets one caller at a time start runs of the check.
 		batch.Queue(`
 			INSERT INTO check_state AS c (check_name) VALUES ($1)
@@ -54,6 +57,7 @@ func (s *Store) Start(ctx context.Context, d *Draft) (id int64, resumed bool, er
 			queueTick(batch, d)
 		}
 		if err := tx.SendBatch(ctx, batch).Close(); err != nil {
+			_, _ = tx.Exec(ctx, `ROLLBACK`) // Otherwise the pool closes the connection.
 			return err
 		}
 
@@ -63,6 +67,7 @@ func (s *Store) Start(ctx context.Context, d *Draft) (id int64, resumed bool, er
 			id = last.id
 			batch.Queue(`SELECT FROM run WHERE id = $1 FOR UPDATE`, id)
 			queueResume(batch, id)
+			batch.Queue(`COMMIT`)
 			return tx.SendBatch(ctx, batch).Close()
 		}
 		if definition != d.Definition && d.Error == "" {
@@ -75,6 +80,7 @@ func (s *Store) Start(ctx context.Context, d *Draft) (id int64, resumed bool, er
 				WHERE id = $1 AND status = 'running' AND NOT EXISTS (SELECT FROM worker WHERE run_id = $1 AND `+alive+`)`, last.id)
 		}
 		queueCreate(batch, d, note, &id)
+		batch.Queue(`COMMIT`)
 		return tx.SendBatch(ctx, batch).Close()
 	})
 	return id, resumed, err

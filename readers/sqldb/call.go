@@ -13,7 +13,7 @@ import (
 // call runs the queries of one call to a reader, and counts them.
 type call struct {
 	*reader
-	// pinned is the connection of a snapshot. Without one, each query borrows its own.
+	// pinned is set by onOneConnection. Without it, each query borrows its own.
 	pinned Conn
 
 	mu    sync.Mutex
@@ -74,11 +74,18 @@ func (c *call) forEach(ctx context.Context, nodes []*node, work func(context.Con
 	return group.Wait()
 }
 
-// inSnapshot makes the queries of work see the database at one instant.
-func (c *call) inSnapshot(ctx context.Context, work func(context.Context) error) error {
+// onOneConnection has the queries of work take turns on one connection.
+func (c *call) onOneConnection(ctx context.Context, work func(context.Context) error) error {
 	return c.pool.with(ctx, func(ctx context.Context, conn Conn) error {
 		c.pinned = conn
 		defer func() { c.pinned = nil }()
+		return work(ctx)
+	})
+}
+
+// inSnapshot makes the queries of work see the database at one instant.
+func (c *call) inSnapshot(ctx context.Context, work func(context.Context) error) error {
+	return c.onOneConnection(ctx, func(ctx context.Context) error {
 		err := c.exec(ctx, c.syntax.Snapshot)
 		if err == nil {
 			err = work(ctx)
@@ -87,7 +94,7 @@ func (c *call) inSnapshot(ctx context.Context, work func(context.Context) error)
 			err = c.exec(ctx, "COMMIT")
 		}
 		if err != nil {
-			conn.Close() // The one sure way to leave no transaction open.
+			c.pinned.Close() // The one sure way to leave no transaction open.
 		}
 		return err
 	})

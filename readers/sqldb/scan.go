@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	// The first slices come quickly, so that workers start; later plans cut more.
-	firstHops = 4
+	// The first slice comes quickly, so that a worker starts; later plans cut more.
+	firstHops = 1
+	hopGrowth = 6
 	maxHops   = 32
 	// unknownRows stands in for the size of a part that nobody has measured.
 	unknownRows = 8192
@@ -103,22 +104,23 @@ func (c *call) cut(ctx context.Context, p part, rows, hops int) ([]part, error) 
 	if p.kind != wholeTable && p.kind != keyRange {
 		return nil, nil
 	}
-	rest := part{kind: keyRange, lo: p.lo, hi: p.hi, hops: min(2*hops, maxHops), share: p.share}
+	rest := part{kind: keyRange, lo: p.lo, hi: p.hi, hops: min(hopGrowth*hops, maxHops), share: p.share}
 	var cut []part
-	for len(cut) < hops {
-		boundary, err := c.hop(ctx, rest, rows)
-		if err != nil {
-			return nil, err
+	// Each hop needs the last, and must not also wait its turn behind the reads.
+	err := c.onOneConnection(ctx, func(ctx context.Context) error {
+		for len(cut) < hops {
+			boundary, err := c.hop(ctx, rest, rows)
+			if err != nil || boundary == nil {
+				rest.rows = rows
+				return err
+			}
+			cut = append(cut, part{kind: keyRange, lo: rest.lo, hi: boundary, rows: rows, share: p.share})
+			rest.lo = boundary
 		}
-		if boundary == nil {
-			rest.rows = rows
-			break
-		}
-		cut = append(cut, part{kind: keyRange, lo: rest.lo, hi: boundary, rows: rows, share: p.share})
-		rest.lo = boundary
-	}
-	if cut == nil {
-		return nil, nil
+		return nil
+	})
+	if err != nil || cut == nil {
+		return nil, err
 	}
 	if p.kind == wholeTable && !c.root.uniqueKey {
 		cut = append(cut, part{kind: nullKeys, share: p.share})
