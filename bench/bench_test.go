@@ -22,7 +22,7 @@ func parse(t *testing.T, args ...string) *options {
 }
 
 func TestRowsRunAtATinyScale(t *testing.T) {
-	o := parse(t, "--scale=0.002", "--runs=1", "--flush=", "--only=sweep,key-rest,far-window,composite,children,store",
+	o := parse(t, "--scale=0.002", "--runs=1", "--flush=", "--only=sweep,window-100k,key-rest,far-window,composite,children,store",
 		"--binary", testenv.Binary(t), "--dir", t.TempDir(), "--prefix", "test_"+strings.ToLower(rand.Text()[:12]))
 	t.Cleanup(func() {
 		o.LoadOnly, o.Drop = false, true

@@ -10,6 +10,41 @@ import (
 	"crosscheck/bench/internal/measure"
 )
 
+func (b *bench) distant(title string, w workload, rounds int) measurement {
+	return func(ctx context.Context) ([]line, error) {
+		far, err := b.behindProxies(ctx, w, roundTrip)
+		if err != nil {
+			return nil, err
+		}
+		near, err := b.behindProxies(ctx, w, 0)
+		if err != nil {
+			return nil, err
+		}
+		direct := b.fresh(w)
+		if err := b.race(ctx, rounds, far, near, direct); err != nil {
+			return nil, err
+		}
+		return []line{
+			timed(far, fmt.Sprintf("%s, %v round trip", title, roundTrip)).atLeast(0.7, timeRatio(direct, far), "loopback rate"),
+			timed(near, "- no delay").against(timeRatio(direct, near), "loopback rate"), timed(direct, "- loopback"),
+		}, nil
+	}
+}
+
+// distantKey shows what distance costs a run of any size.
+func (b *bench) distantKey(w workload) measurement {
+	return func(ctx context.Context) ([]line, error) {
+		far, err := b.behindProxies(ctx, w, roundTrip)
+		if err == nil {
+			err = b.race(ctx, b.Runs, far)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return []line{timed(far, fmt.Sprintf("one key, %v round trip", roundTrip))}, nil
+	}
+}
+
 // behindProxies runs a workload with all three servers a round trip away.
 func (b *bench) behindProxies(ctx context.Context, w workload, roundTrip time.Duration) (*contender, error) {
 	at := b.loader.URLs(w.set)

@@ -18,16 +18,22 @@ type line struct {
 // timed returns a contender's line. A title that starts with "- " belongs to the line above.
 func timed(c *contender, title string) line { return line{title: title, outcome: c.median()} }
 
+// against shows a ratio that has no target.
+func (l line) against(ratio float64, of string) line {
+	l.figure = fmt.Sprintf("%.2f × %s", ratio, of)
+	return l
+}
+
 // atMost holds a ratio against an upper limit.
 func (l line) atMost(limit, ratio float64, of string) line {
-	l.figure, l.target, l.verdict = fmt.Sprintf("%.2f × %s", ratio, of), fmt.Sprintf("≤ %g", limit), measure.Verdict(ratio <= limit)
-	return l
+	l.target, l.verdict = fmt.Sprintf("≤ %g", limit), measure.Verdict(ratio <= limit)
+	return l.against(ratio, of)
 }
 
 // atLeast holds a ratio against a lower limit.
 func (l line) atLeast(limit, ratio float64, of string) line {
-	l.figure, l.target, l.verdict = fmt.Sprintf("%.2f × %s", ratio, of), fmt.Sprintf("≥ %g", limit), measure.Verdict(ratio >= limit)
-	return l
+	l.target, l.verdict = fmt.Sprintf("≥ %g", limit), measure.Verdict(ratio >= limit)
+	return l.against(ratio, of)
 }
 
 // within holds the line's time against a limit.

@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
-	"crosscheck/bench/internal/data"
 	"crosscheck/bench/internal/floor"
 	"crosscheck/bench/internal/measure"
 	"crosscheck/examples/customers"
@@ -14,7 +14,8 @@ import (
 // sparkWarmUp is how long Spark repeats a workload before it is timed. Its JIT is slow to settle.
 const sparkWarmUp = 20 * time.Second
 
-func (b *bench) floor(set *data.Set) *contender {
+func (b *bench) floor(w workload) *contender {
+	set := w.set
 	var f *floor.Floor
 	c := &contender{prepare: func(ctx context.Context) (_ string, err error) {
 		at := b.loader.URLs(set)
@@ -25,7 +26,16 @@ func (b *bench) floor(set *data.Set) *contender {
 	}}
 	for _, tuning := range floor.Tunings {
 		c.variants = append(c.variants, func(ctx context.Context) (o outcome, err error) {
-			o.ids, o.note = b.answer(workload{set: set}).Counts.Selected, tuning.Name
+			if o.ids, o.note = b.answer(w).Counts.Selected, tuning.Name; w.window.From != nil {
+				o.Sample, err = measure.Func(func() error {
+					ids, err := f.Window(ctx, *w.window.From, *w.window.To, tuning)
+					if err == nil && ids != o.ids {
+						err = fmt.Errorf("the floor listed %d ids, not %d", ids, o.ids)
+					}
+					return err
+				})
+				return o, err
+			}
 			o.usage.SourceQueries, o.usage.TargetQueries = f.Queries()
 			o.Sample, err = measure.Func(func() error { return f.Scan(ctx, tuning) })
 			return o, err

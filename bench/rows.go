@@ -58,8 +58,8 @@ func (b *bench) rows() []row {
 	}
 	return []row{
 		{core, "sweep", usual, b.sweep(sweep)},
-		{core, "window-100k", usual, b.window("window of 20%", window, 2)},
-		{core, "window-5k", usual, b.window("window of 1%", workload{set: base, window: data.Share(0.01)}, 3)},
+		{core, "window-100k", usual, b.window("window of 20%", window, 2, b.Runs)},
+		{core, "window-5k", usual, b.window("window of 1%", workload{set: base, window: data.Share(0.01)}, 3, quickRounds*b.Runs)},
 		{core, "all-differ", []*data.Set{clean, differing}, b.allDiffer(clean, differing)},
 		{quick, "empty", usual, b.quick("empty window, CLI", b.again, empty, 150*time.Millisecond)},
 		{quick, "key", usual, b.quick("one key, CLI", b.again, oneKey, 150*time.Millisecond)},
@@ -67,8 +67,10 @@ func (b *bench) rows() []row {
 		{quick, "key-rest", usual, b.quick("one key, REST", b.rest, oneKey, 50*time.Millisecond)},
 		{large, "sweep-5m", both, b.largeSweep(huge, base)},
 		{large, "window-in-5m", both, b.largeWindow(huge, base)},
-		{latency, "far-sweep", usual, b.distant("sweep", sweep)},
-		{latency, "far-window", usual, b.distant("window of 20%", window)},
+		{large, "far-sweep-5m", both, b.distant("sweep of the large set", workload{set: huge}, 1)},
+		{latency, "far-sweep", usual, b.distant("sweep", sweep, b.Runs)},
+		{latency, "far-window", usual, b.distant("window of 20%", window, b.Runs)},
+		{latency, "far-key", usual, b.distantKey(oneKey)},
 		shape("orders", "orders example", data.Orders(b.scaled(150_000)), 2),
 		shape("columns", "100 columns", data.Columns(b.scaled(40_000)), 2),
 		shape("sparse", "sparse integer keys", data.SparseKeys(b.scaled(400_000)), 2),
@@ -85,7 +87,7 @@ func (b *bench) rows() []row {
 
 func (b *bench) sweep(w workload) measurement {
 	return func(ctx context.Context) ([]line, error) {
-		product, floor, spark := b.fresh(w), b.floor(w.set), b.sparkContender(w)
+		product, floor, spark := b.fresh(w), b.floor(w), b.sparkContender(w)
 		if err := b.race(ctx, b.Runs, product, floor, spark); err != nil {
 			return nil, err
 		}
@@ -94,13 +96,14 @@ func (b *bench) sweep(w workload) measurement {
 	}
 }
 
-func (b *bench) window(title string, w workload, sparkLimit float64) measurement {
+func (b *bench) window(title string, w workload, sparkLimit float64, rounds int) measurement {
 	return func(ctx context.Context) ([]line, error) {
-		product, spark := b.fresh(w), b.sparkContender(w)
-		if err := b.race(ctx, b.Runs, product, spark); err != nil {
+		product, floor, spark := b.fresh(w), b.floor(w), b.sparkContender(w)
+		if err := b.race(ctx, rounds, product, floor, spark); err != nil {
 			return nil, err
 		}
-		return append([]line{timed(product, title)}, sparkLines(spark, product, sparkLimit)...), nil
+		lines := []line{timed(product, title).against(timeRatio(product, floor), "floor"), timed(floor, "- read floor")}
+		return append(lines, sparkLines(spark, product, sparkLimit)...), nil
 	}
 }
 
@@ -160,30 +163,7 @@ func (b *bench) largeWindow(huge, base *data.Set) measurement {
 }
 
 func (b *bench) againstFloor(title string, set *data.Set, limit float64) measurement {
-	return b.pair(b.Runs, b.fresh(workload{set: set}), b.floor(set), func(product, floor *contender) []line {
+	return b.pair(b.Runs, b.fresh(workload{set: set}), b.floor(workload{set: set}), func(product, floor *contender) []line {
 		return []line{timed(product, "sweep, "+title).atMost(limit, timeRatio(product, floor), "floor"), timed(floor, "- read floor")}
 	})
-}
-
-func (b *bench) distant(title string, w workload) measurement {
-	return func(ctx context.Context) ([]line, error) {
-		far, err := b.behindProxies(ctx, w, roundTrip)
-		if err != nil {
-			return nil, err
-		}
-		near, err := b.behindProxies(ctx, w, 0)
-		if err != nil {
-			return nil, err
-		}
-		direct := b.fresh(w)
-		if err := b.race(ctx, b.Runs, far, near, direct); err != nil {
-			return nil, err
-		}
-		proxyOnly := timed(near, "- no delay")
-		proxyOnly.figure = fmt.Sprintf("%.2f × loopback rate", timeRatio(direct, near))
-		return []line{
-			timed(far, fmt.Sprintf("%s, %v round trip", title, roundTrip)).atLeast(0.7, timeRatio(direct, far), "loopback rate"),
-			proxyOnly, timed(direct, "- loopback"),
-		}, nil
-	}
 }

@@ -25,9 +25,10 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 type cli struct {
-	Config  string           `help:"The config file." default:"crosscheck.yaml" env:"CROSSCHECK_CONFIG" short:"c" placeholder:"FILE"`
-	JSON    bool             `help:"Print results as JSON."`
-	Version kong.VersionFlag `help:"Print the version."`
+	Config     string           `help:"The config file." default:"crosscheck.yaml" env:"CROSSCHECK_CONFIG" short:"c" placeholder:"FILE"`
+	JSON       bool             `help:"Print results as JSON."`
+	CPUProfile string           `help:"Write a CPU profile, for go tool pprof." name:"cpu-profile" placeholder:"FILE" hidden:""`
+	Version    kong.VersionFlag `help:"Print the version."`
 
 	Init     initCommand     `cmd:"" help:"Read both schemas, and write a config."`
 	Validate validateCommand `cmd:"" help:"Hold the config against the live schemas."`
@@ -61,7 +62,7 @@ func main() {
 	if err != nil {
 		err = fmt.Errorf("%w; see crosscheck --help", err)
 	} else {
-		err = execute(command, &c)
+		err = profiled(c.CPUProfile, func() error { return execute(command, &c) })
 	}
 	if code, said := errors.AsType[exitCode](err); said {
 		os.Exit(int(code))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"unicode/utf8"
 
 	"crosscheck/internal/mapping"
 	"crosscheck/model"
@@ -128,8 +129,10 @@ func (n *Node) Has(name string) bool {
 	return slices.ContainsFunc(slices.Concat(n.Values...), func(v model.Value) bool { return step(v, name) != nil })
 }
 
+const maxFieldName = 64
+
 var (
-	fieldName = regexp.MustCompile(`^[\pL_$@][\pL\pN_ .$-]{0,63}$`)
+	fieldName = regexp.MustCompile(`^[\pL_$@][\pL\pN_ .$-]*$`)
 	dataName  = regexp.MustCompile(`\d{4}|(\d\D+){3}\d`)
 )
 
@@ -147,7 +150,7 @@ func (n *Node) findNames() (names []string) {
 	seen, keys := map[string]bool{}, slices.Concat(n.Keys().Values...)
 	for _, key := range keys {
 		if name := key.String(); !seen[name] {
-			if seen[name] = true; fieldName.MatchString(name) && !dataName.MatchString(name) {
+			if seen[name] = true; utf8.RuneCountInString(name) <= maxFieldName && fieldName.MatchString(name) && !dataName.MatchString(name) {
 				names = append(names, name)
 			}
 		}

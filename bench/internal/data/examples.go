@@ -59,7 +59,7 @@ func customerSet(name string, d customers.Dataset) *Set {
 			return a
 		},
 		Floor: floor.Plan{
-			Slice: slice,
+			Slice: slice, Changed: "last_updated",
 			Source: []floor.Table{
 				{Name: "customer_info", Columns: "*", Key: "customer_id"},
 				{Name: "phone_info", Columns: "*", Key: "customer_id"},

@@ -1,4 +1,4 @@
-// Package floor measures the least that a sweep can cost: both sides scanned at once with the
+// Package floor measures the least that a check can cost: both sides read at once with the
 // plain drivers, and the bytes thrown away. Connecting and finding the boundaries are not timed.
 package floor
 
@@ -32,6 +32,8 @@ type Plan struct {
 	Source, Target []Table
 	// Slice is how many entities one range holds.
 	Slice int
+	// Changed, if windows are to be read, is the change time's column in every source table.
+	Changed string
 }
 
 // Tuning is a way to scan. Which is fastest depends on the columns, so the benchmark tries each.
@@ -48,6 +50,8 @@ var Tunings = []Tuning{{"text", false, 2000, 1}, {"prepared", true, 5000, 2}}
 
 // Floor is ready to scan one data set.
 type Floor struct {
+	plan           Plan
+	collation      string // The key's.
 	db             *sql.DB
 	session        *gocql.Session
 	source, target []query
@@ -76,13 +80,16 @@ func Open(ctx context.Context, mysqlURL, cassandraURL string, plan Plan) (*Floor
 		return nil, err
 	}
 	cluster.NumConns, cluster.WriteCoalesceWaitTime, cluster.Consistency = 2, 0, gocql.LocalQuorum
-	f := &Floor{statements: map[string]*sql.Stmt{}}
+	f := &Floor{plan: plan, statements: map[string]*sql.Stmt{}}
 	if f.session, err = cluster.CreateSession(); err != nil {
 		return nil, err
 	}
 	f.db = sql.OpenDB(connector)
 	f.db.SetMaxIdleConns(math.MaxInt)
-	if err := f.cut(ctx, plan); err != nil {
+	if err = f.cut(ctx, plan); err == nil && plan.Changed != "" {
+		err = f.prepareWindows(ctx)
+	}
+	if err != nil {
 		f.Close()
 		return nil, err
 	}
@@ -171,6 +178,15 @@ func tokenRanges(count int) [][]any {
 
 // Scan reads both sides once. It fails if its ranges left out a row of MySQL, or Cassandra had none.
 func (f *Floor) Scan(ctx context.Context, t Tuning) error {
+	sourceRows, targetRows, err := f.read(ctx, f.source, f.target, t)
+	if err == nil && (sourceRows != f.sourceRows || targetRows == 0) {
+		err = fmt.Errorf("read %d of MySQL's %d rows, and %d of Cassandra's", sourceRows, f.sourceRows, targetRows)
+	}
+	return err
+}
+
+// read runs both sides' queries at once, and counts their rows.
+func (f *Floor) read(ctx context.Context, source, target []query, t Tuning) (_, _ int64, err error) {
 	var sourceRows, targetRows atomic.Int64
 	sides, ctx := errgroup.WithContext(ctx)
 	scan := func(queries []query, total *atomic.Int64, read func(context.Context, query, Tuning) (int64, error)) {
@@ -187,15 +203,10 @@ func (f *Floor) Scan(ctx context.Context, t Tuning) error {
 			return readers.Wait()
 		})
 	}
-	scan(f.source, &sourceRows, f.readSource)
-	scan(f.target, &targetRows, f.readTarget)
-	if err := sides.Wait(); err != nil {
-		return err
-	}
-	if sourceRows.Load() != f.sourceRows || targetRows.Load() == 0 {
-		return fmt.Errorf("read %d of MySQL's %d rows, and %d of Cassandra's", sourceRows.Load(), f.sourceRows, targetRows.Load())
-	}
-	return nil
+	scan(source, &sourceRows, f.readSource)
+	scan(target, &targetRows, f.readTarget)
+	err = sides.Wait()
+	return sourceRows.Load(), targetRows.Load(), err
 }
 
 func (f *Floor) readSource(ctx context.Context, q query, t Tuning) (count int64, err error) {
