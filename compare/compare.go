@@ -28,6 +28,7 @@ type rule struct {
 	of     *rule
 	match  *rule // Like of, with only the fields that pair elements.
 
+	folds     bool // Whether a text counts for less than its bytes.
 	tolerance *apd.Decimal
 	slack     time.Duration
 }
@@ -40,7 +41,7 @@ func New(m *model.Model, secret []byte) *Comparer {
 }
 
 func (c *Comparer) compile(f *model.Field, parent string) *rule {
-	r := &rule{Field: f, id: len(c.rules), dotted: dotted(parent, f.Name)}
+	r := &rule{Field: f, id: len(c.rules), dotted: dotted(parent, f.Name), folds: f.Trim || f.IgnoreCase}
 	c.rules = append(c.rules, r)
 	if f.Tolerance != "" {
 		r.tolerance, _, _ = apd.NewFromString(f.Tolerance) // The config checked it.

@@ -110,7 +110,9 @@ func TestSiftingLongListsKeepsEveryDifference(t *testing.T) {
 		for i := range rapid.IntRange(0, 3).Draw(t, "changed") {
 			b[i] = vary(t, of, b[i], 2)
 		}
-		alone := func(a, b []model.Value) int { return len(slices.DeleteFunc(r.of.pair(a, b), func(j int) bool { return j != unpaired })) }
+		alone := func(a, b []model.Value) int {
+			return len(slices.DeleteFunc(r.of.pair(a, b), func(j int) bool { return j != unpaired }))
+		}
 		x, y := r.sift(a, b)
 		require.Equal(t, alone(a, b), alone(x, y))
 		require.Equal(t, alone(b, a), alone(y, x))

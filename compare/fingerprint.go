@@ -102,7 +102,7 @@ func (f *Fingerprinter) sum(r *rule, v *model.Value) (_ xxh3.Uint128, valid bool
 }
 
 func (f *Fingerprinter) value(r *rule, v *model.Value) {
-	if r.id < len(f.isLoose) && f.isLoose[r.id] && v.Kind != model.Null && v.Kind != model.Invalid {
+	if f.setsAside(r) && v.Kind != model.Null && v.Kind != model.Invalid {
 		f.looseValue(r, v)
 		return
 	}
@@ -112,19 +112,11 @@ func (f *Fingerprinter) value(r *rule, v *model.Value) {
 	case model.Invalid:
 		f.invalid = true
 	case model.Text:
-		if padded := v.Prec == model.Padded; padded || r.Trim || r.IgnoreCase {
-			f.bytes(r.fold(v.B, padded))
-		} else {
-			f.bytes(v.B)
-		}
+		f.bytes(r.fold(v.B, v.Prec == model.Padded))
 	case model.Int, model.Bool, model.Date, model.Time, model.Instant:
-		f.buf = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(f.buf, uint64(v.I)), uint32(v.Nanos))
+		f.buf = appendNumbers(f.buf, v)
 	case model.Object:
-		for i, field := range r.fields {
-			if field != nil {
-				f.value(field, &v.Items[i])
-			}
-		}
+		f.object(r, v.Items)
 	case model.List:
 		f.list(r, v.Items)
 	case model.Map:
@@ -138,8 +130,35 @@ func (f *Fingerprinter) value(r *rule, v *model.Value) {
 	}
 }
 
-func (f *Fingerprinter) bytes(b []byte) {
-	f.buf = append(binary.AppendUvarint(f.buf, uint64(len(b))), b...)
+// object is value for each field, with the commonest cases taken in the loop.
+func (f *Fingerprinter) object(r *rule, values []model.Value) {
+	buf := f.buf
+	for i, field := range r.fields {
+		switch v := &values[i]; {
+		case field == nil:
+		case v.Kind == model.Text && v.Prec != model.Padded && !field.folds && !f.setsAside(field):
+			buf = appendBytes(append(buf, byte(v.Kind)), v.B)
+		case (v.Kind == model.Int || v.Kind == model.Instant) && !f.setsAside(field):
+			buf = appendNumbers(append(buf, byte(v.Kind)), v)
+		default:
+			f.buf = buf
+			f.value(field, v)
+			buf = f.buf
+		}
+	}
+	f.buf = buf
+}
+
+func (f *Fingerprinter) setsAside(r *rule) bool { return r.id < len(f.isLoose) && f.isLoose[r.id] }
+
+func (f *Fingerprinter) bytes(b []byte) { f.buf = appendBytes(f.buf, b) }
+
+func appendBytes(dst, b []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(b))), b...)
+}
+
+func appendNumbers(dst []byte, v *model.Value) []byte {
+	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(dst, uint64(v.I)), uint32(v.Nanos))
 }
 
 // looseValue sets a value aside. Of a text, only the trailing spaces are in doubt.

@@ -10,8 +10,8 @@ import (
 	"crosscheck/readers"
 )
 
-// looseSample is how many entities show a sweep which fields are loose, unless they have over looseRows rows.
-const looseSample, looseRows = 100, 20_000
+// looseSample is how many entities show a sweep which fields are loose, unless they have over looseRows or looseBytes.
+const looseSample, looseRows, looseBytes = 48, 20_000, 1 << 20
 
 // totalRows estimates the rows that an entity's lists are read from.
 func totalRows(t *readers.Table) int64 {
@@ -72,6 +72,7 @@ func (c *Checker) findLoose(ctx context.Context, e *effort) (loose []int) {
 			return nil
 		}
 	}
+	b.readings = b.readings[:min(len(b.readings), int(int64(len(b.readings))*looseBytes/(bytes+1))+1)]
 	if c.read(ctx, e, b) != nil {
 		return nil
 	}

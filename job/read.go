@@ -77,6 +77,7 @@ func (c *Checker) readSide(ctx context.Context, e *effort, b *batch, which model
 			default:
 				b.keep(r, s, record, entity)
 			}
+			w.Reset()
 		})
 	})
 }

@@ -34,6 +34,7 @@ func (w *work) scan(ctx context.Context, t task) error {
 			if entity := walker.Map(record); entity.State != mapping.Foreign {
 				ids.add(entity.Key, marker.mark(entity))
 			}
+			walker.Reset()
 		})
 		return stats, err
 	})

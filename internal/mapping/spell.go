@@ -17,19 +17,25 @@ import (
 // given type may hold for the mapped value v, the usual one first. It returns none
 // if the column cannot hold v.
 func (n *node) spell(v model.Value, stored *readers.Type) []model.Value {
-	var spellings []model.Value
-	for _, spelling := range n.untranslate(v, stored) {
+	all := n.untranslate(v, stored)
+	spellings := all[:0]
+	for i := range all {
+		spelling := &all[i]
 		if n.templated {
-			spelling = model.TextOf(n.prefix + spelling.String() + n.suffix)
+			text := append(make([]byte, 0, len(n.prefix)+len(spelling.B)+len(n.suffix)+20), n.prefix...)
+			spelling.SetBytes(model.Text, 0, append(spelling.AppendText(text), n.suffix...))
 		}
-		if store(&spelling, stored, n.zone) {
-			spellings = append(spellings, spelling)
+		if store(spelling, stored, n.zone) {
+			spellings = append(spellings, *spelling)
 		}
 	}
 	return spellings
 }
 
 func (n *node) untranslate(v model.Value, stored *readers.Type) []model.Value {
+	if n.values == nil {
+		return n.unformat(v, stored)
+	}
 	var spellings []model.Value
 	for _, from := range sortedKeys(n.values) {
 		if to := n.values[from]; to != nil {
@@ -68,7 +74,7 @@ func (n *node) unformat(v model.Value, stored *readers.Type) []model.Value {
 		t, unit := clock(v, n.zone), model.Unit(digits)
 		v = model.Value{Kind: model.Int, I: t.Unix()*int64(time.Second/unit) + int64(t.Nanosecond())/int64(unit)}
 	case n.field.Type.Temporal() && n.format != "":
-		v = model.TextOf(timefmt.Format(clock(v, n.zone), n.format))
+		v = model.Value{Kind: model.Text, B: timefmt.AppendFormat(make([]byte, 0, 32), clock(v, n.zone), n.format)}
 	}
 	return []model.Value{v}
 }
@@ -84,6 +90,9 @@ func clock(v model.Value, zone *time.Location) time.Time {
 
 // store turns v into the kind that a column holds, and reports whether it could.
 func store(v *model.Value, stored *readers.Type, zone *time.Location) bool {
+	if v.Kind == stored.Kind && v.Kind == model.Text && v.Prec == 0 {
+		return true // A scan asks this of every record that it locates.
+	}
 	var w Walker
 	switch stored.Kind {
 	case model.Text:

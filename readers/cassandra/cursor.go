@@ -11,6 +11,7 @@ const (
 	firstPageRows = 16
 	// pageGrowth keeps a few small rows from vouching for thousands.
 	pageGrowth = 16
+	cellBytes  = int(unsafe.Sizeof(cell{}))
 )
 
 // sizer learns how large a table's rows are.
@@ -21,7 +22,7 @@ type sizer struct {
 }
 
 // memory returns the bytes that holding the rows takes.
-func (r rows) memory() int { return sizeOf(r.cells) + len(r.cells)*int(unsafe.Sizeof(cell{})) }
+func (r rows) memory() int { return sizeOf(r.cells) + len(r.cells)*cellBytes }
 
 func (s *sizer) observe(count, bytes int) {
 	s.mu.Lock()
@@ -45,6 +46,16 @@ func (s *sizer) rowsOr(first int) int {
 		return first
 	}
 	return max(1, min(pageBytes*s.rows/max(s.bytes, 1), pageGrowth*s.seen, maxPageRows))
+}
+
+// fit returns how many rows make so many bytes, up to most.
+func (s *sizer) fit(bytes, most int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.bytes == 0 {
+		return most
+	}
+	return max(1, min(most, bytes*s.rows/s.bytes))
 }
 
 // cursor reads a request's pages, and hands out whole groups.

@@ -14,8 +14,9 @@ import (
 	"crosscheck/readers"
 )
 
-// maxJoining is how many batches of a call may have their child tables in memory.
-const maxJoining = 4
+// maxJoining is how many batches of a call may have their child tables in memory, and
+// maxJoiningAlone how many records of a store that each fill a batch.
+const maxJoining, maxJoiningAlone = 4, 3
 
 // arenas lets calls reuse each other's memory.
 var arenas = sync.Pool{New: func() any { return new(model.Arena) }}
@@ -39,30 +40,27 @@ func newEmitter(c *call, root *node, visit func(*readers.Record)) *emitter {
 	return &emitter{call: c, root: root, visit: visit, joining: semaphore.NewWeighted(maxJoining), arena: arena}
 }
 
-func (e *emitter) release() {
-	e.arena.Reset()
-	arenas.Put(e.arena)
-}
+func (e *emitter) release() { arenas.Put(e.arena) }
 
 func (e *emitter) emit(ctx context.Context, groups []rows) error {
 	if !e.root.joins {
-		e.visitAll(groups, nil)
+		e.visitAll(groups, nil, 0)
 		return nil
 	}
 	joins, running := errgroup.WithContext(ctx)
 	for len(groups) > 0 {
 		// Any one record may bring a huge partition, until some have shown otherwise.
-		size, weight := e.root.joinedSizes.rowsOr(1), int64(1)
+		size, turns := e.root.joinedSizes.rowsOr(1), e.joining
 		if size == 1 {
-			weight = maxJoining / 2
+			turns = e.call.joiningAlone
 		}
-		if e.joining.Acquire(running, weight) != nil {
+		if turns.Acquire(running, 1) != nil {
 			break
 		}
 		batch := groups[:min(len(groups), size)]
 		groups = groups[len(batch):]
 		joins.Go(func() error {
-			defer e.joining.Release(weight)
+			defer turns.Release(1)
 			return e.join(running, batch)
 		})
 	}
@@ -74,12 +72,14 @@ func (e *emitter) join(ctx context.Context, batch []rows) error {
 	if err := e.call.loadChildren(ctx, e.root, slices.Values(batch), found); err != nil {
 		return err
 	}
-	e.root.joinedSizes.observe(len(batch), found.memory())
-	e.visitAll(batch, found)
+	bytes := found.memory()
+	e.root.joinedSizes.observe(len(batch), bytes)
+	e.visitAll(batch, found, bytes/len(batch))
 	return nil
 }
 
-func (e *emitter) visitAll(groups []rows, found joined) {
+// visitAll is given the bytes that found holds for each group.
+func (e *emitter) visitAll(groups []rows, found joined, bytesEach int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.found = found
@@ -88,11 +88,13 @@ func (e *emitter) visitAll(groups []rows, found joined) {
 		if src.clustered() && src.staticOnly(group.cells) {
 			continue
 		}
-		e.arena.Reset()
-		e.record = readers.Record{}
-		e.addVersion(src, group)
-		e.record.Row = e.object(e.root, group)
-		e.visit(&e.record)
+		readers.Build(bytesEach+len(group.cells)*cellBytes, func() {
+			e.record = readers.Record{}
+			e.addVersion(src, group)
+			e.record.Row = e.object(e.root, group)
+			e.visit(&e.record)
+			e.arena.Reset()
+		})
 	}
 }
 

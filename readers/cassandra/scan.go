@@ -14,6 +14,9 @@ const (
 	// overrun is how far its records may, before the rest is left to other parts.
 	overrun = 1.5
 
+	// scanBytes is the most that one span's records should come to, however few they are.
+	scanBytes = 16 << 20
+
 	narrowInto = 16
 	// A span is narrow enough when this is the chance that it holds a second partition.
 	strayChance = 1e-3
@@ -51,6 +54,7 @@ func (r *reader) scan(ctx context.Context, c *call, s span, size int, visit func
 			return s.split(narrowInto), nil // Most of these will avoid what failed.
 		}
 	}
+	size = r.root.fit(size)
 	if s.width() > 1 && s.load(size) > slack {
 		return s.divide(size, c.router.ring().borders(s.Lo, s.Hi)), nil
 	}
@@ -58,7 +62,12 @@ func (r *reader) scan(ctx context.Context, c *call, s span, size int, visit func
 	defer out.release()
 	src := r.root.source
 	walk := walk{span: s, out: out, cursor: cursor{call: c, source: src, req: src.inRange(src.columns, s), state: s.State}}
-	return walk.run(ctx, int(overrun*float64(size))+1)
+	return walk.run(ctx, size)
+}
+
+// fit returns how many of the root's records one span should hold, up to most.
+func (n *node) fit(most int) int {
+	return n.joinedSizes.fit(scanBytes, n.source.sizes.fit(scanBytes, most))
 }
 
 // walk reads one span.
@@ -68,11 +77,12 @@ type walk struct {
 	out  *emitter
 }
 
-// run stops soon after limit records, where a partition or else the page ends, and
+// run stops once it has overrun size records, where a partition or else the page ends, and
 // returns the rest.
-func (w *walk) run(ctx context.Context, limit int) ([]span, error) {
+func (w *walk) run(ctx context.Context, size int) ([]span, error) {
 	var records, rowsTaken int
 	for {
+		limit := max(records, int(overrun*float64(w.out.root.fit(size)))) + 1
 		pageRows := limit - records
 		if !w.source.singleRow() {
 			pageRows *= (rowsTaken+w.buffer.len()-w.taken)/(records+1) + 1

@@ -23,15 +23,17 @@ type store struct {
 	keyspace string
 
 	inFlight         *semaphore.Weighted
+	joiningAlone     *semaphore.Weighted
 	inSize, pageSize ceiling
 }
 
 // Open connects to the nodes of the local datacentre, and checks the keyspace.
 func Open(ctx context.Context, options readers.Options) (readers.Store, error) {
 	s := &store{
-		router:   newRouter(options.LocalDC),
-		hosts:    strings.Join(options.Hosts, ", "),
-		inFlight: semaphore.NewWeighted(maxInFlight),
+		router:       newRouter(options.LocalDC),
+		hosts:        strings.Join(options.Hosts, ", "),
+		inFlight:     semaphore.NewWeighted(maxInFlight),
+		joiningAlone: semaphore.NewWeighted(maxJoiningAlone),
 	}
 	s.inSize.Store(maxInSize)
 	s.pageSize.Store(maxPageRows)

@@ -6,8 +6,6 @@ import (
 	"math"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-
 	"crosscheck/model"
 	"crosscheck/readers"
 )
@@ -20,12 +18,7 @@ const (
 	reportBytes = 64 << 10
 	// minWeighed keeps one huge entity from passing for the usual kind.
 	minWeighed = 32
-	// An entity of hugeBytes takes ten times that while it is built and mapped.
-	hugeBytes = 1 << 20
 )
-
-// building bounds the reads that have a huge entity in that state.
-var building = semaphore.NewWeighted(2)
 
 // errHeavy says that a read was given up, before any visit, to save memory.
 var errHeavy = errors.New("too many bytes for one read")
@@ -73,14 +66,10 @@ func (c *call) read(ctx context.Context, f fetch, visit func(*readers.Record)) e
 		return err
 	}
 	c.weight.observe(b.size(), b.tables[0].rows())
-	if b.size() > hugeBytes*max(1, b.tables[0].rows()) {
-		if err := building.Acquire(ctx, 1); err != nil {
-			return err
-		}
-		defer building.Release(1)
-	}
-	b.visit(c.reader, visit)
-	b.arena.Reset()
+	readers.Build(b.size()/max(1, b.tables[0].rows()), func() {
+		b.visit(c.reader, visit)
+		b.arena.Reset()
+	})
 	return nil
 }
 
