@@ -22,6 +22,7 @@ type app struct {
 	configFile string
 	json       bool
 	lasting    bool // Set by the commands that run until they are stopped.
+	storeOnly  bool
 	out        io.Writer
 	log        *slog.Logger
 
@@ -47,7 +48,11 @@ func (a *app) close() {
 
 func (a *app) config() (*config.Config, error) {
 	if a.cfg == nil {
-		cfg, err := config.Load(a.configFile)
+		load := config.Load
+		if a.storeOnly {
+			load = config.LoadForStore
+		}
+		cfg, err := load(a.configFile)
 		if err != nil {
 			return nil, err
 		}
@@ -64,6 +69,12 @@ func (a *app) databases() (*job.Databases, error) {
 		a.closers = append(a.closers, a.dbs.Close)
 	}
 	return a.dbs, err
+}
+
+// records is store for a command that connects to nothing else.
+func (a *app) records(ctx context.Context) (*store.Store, error) {
+	a.storeOnly = true
+	return a.store(ctx)
 }
 
 // store opens the config's store, or else the private Postgres beside the config.
@@ -85,7 +96,7 @@ func (a *app) store(ctx context.Context) (*store.Store, error) {
 		})
 	}
 	open := store.OpenBriefly
-	if a.lasting {
+	if a.lasting || slices.ContainsFunc(cfg.Checks, func(c *config.Check) bool { return c.Source.Feed != nil }) { // Feeds are read from the store.
 		open = store.Open
 	}
 	if a.state, err = open(ctx, url); err != nil {

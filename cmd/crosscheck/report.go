@@ -28,7 +28,7 @@ func (f findingFlags) open(ctx context.Context, a *app, name string) (*report.Re
 	if err := filter.Validate(); err != nil {
 		return nil, filter, err
 	}
-	s, err := a.store(ctx)
+	s, err := a.records(ctx)
 	if err != nil {
 		return nil, filter, err
 	}
@@ -79,7 +79,7 @@ func (c *reportCommand) summaries(ctx context.Context, a *app) error {
 	if c.findingFlags != (findingFlags{State: string(report.Open)}) || c.From+c.To+c.Cursor != "" {
 		return errors.New("those flags need a check: crosscheck report CHECK")
 	}
-	s, err := a.store(ctx)
+	s, err := a.records(ctx)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func (c *sqlCommand) Run(ctx context.Context, a *app) error {
 	if strings.TrimSpace(c.Query) == "" {
 		return errors.New("the query is empty")
 	}
-	s, err := a.store(ctx)
+	s, err := a.records(ctx)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ type statusCommand struct {
 }
 
 func (c *statusCommand) Run(ctx context.Context, a *app) error {
-	s, err := a.store(ctx)
+	s, err := a.records(ctx)
 	if err != nil {
 		return err
 	}

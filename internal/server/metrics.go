@@ -27,7 +27,7 @@ var (
 	throughGauge   = gauge("checked_through_seconds", "Unix time at which the last completed scheduled window ended; 0 until one has.")
 	sweepGauge     = gauge("last_sweep_timestamp_seconds", "Unix time at which the last completed sweep started; 0 until one has.")
 	runningGauge   = gauge("running_runs", "Runs that are running.")
-	statusGauge    = gauge("last_run_status", "1 for the status of the newest run that has ended, and 0 for the others.", "status")
+	statusGauge    = gauge("last_run_status", "1 for the status of the newest window or sweep that has ended, and 0 for the others.", "status")
 	finishedGauge  = gauge("last_run_timestamp_seconds", "Unix time at which that run ended.")
 	durationGauge  = gauge("last_run_duration_seconds", "How long that run took, pauses included.")
 	outcomeGauge   = gauge("last_run_entities", "How that run's entities ended.", "outcome")
@@ -122,7 +122,8 @@ func (m *scrape) addRuns(ctx context.Context, s *store.Store, check string) erro
 	}
 	m.add(runningGauge, float64(len(running)), check)
 	const startedMeanwhile = 4
-	newest, err := s.Runs(ctx, store.RunFilter{Check: check, Limit: len(running) + startedMeanwhile})
+	// A look at a few keys must not pass for the end of a schedule's failures.
+	newest, err := s.Runs(ctx, store.RunFilter{Check: check, Modes: []store.Mode{store.Window, store.Sweep}, Limit: len(running) + startedMeanwhile})
 	if i := slices.IndexFunc(newest, func(r *store.Run) bool { return r.FinishedAt != nil }); i >= 0 {
 		m.addLastRun(newest[i])
 	}

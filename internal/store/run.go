@@ -146,6 +146,7 @@ type Usage struct {
 type RunFilter struct {
 	Check  string
 	Status Status
+	Modes  []Mode
 	Before int64 // A run's id.
 	Limit  int
 }
@@ -180,8 +181,8 @@ func (s *Store) Run(ctx context.Context, id int64) (*Run, error) {
 func (s *Store) Runs(ctx context.Context, f RunFilter) ([]*Run, error) {
 	// Planned for its own arguments each time, so that unused conditions drop out.
 	rows, _ := s.Pool.Query(ctx, selectRuns+`
-		WHERE ($1 = '' OR check_name = $1) AND ($2 = '' OR status = $2) AND ($3::bigint = 0 OR r.id < $3)
-		ORDER BY r.id DESC LIMIT nullif($4::integer, 0)`, pgx.QueryExecModeCacheDescribe, f.Check, f.Status, f.Before, f.Limit)
+		WHERE ($1 = '' OR check_name = $1) AND ($2 = '' OR status = $2) AND ($3::bigint = 0 OR r.id < $3) AND ($5::text[] IS NULL OR mode = ANY ($5))
+		ORDER BY r.id DESC LIMIT nullif($4::integer, 0)`, pgx.QueryExecModeCacheDescribe, f.Check, f.Status, f.Before, f.Limit, f.Modes)
 	return pgx.CollectRows(rows, scanRun)
 }
 

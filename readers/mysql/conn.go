@@ -11,6 +11,7 @@ import (
 
 	"crosscheck/model"
 	"crosscheck/readers"
+	"crosscheck/readers/sqldb"
 )
 
 const (
@@ -73,12 +74,12 @@ func (c *conn) Close() { _ = c.driver.Close() }
 
 func (c *conn) Exec(ctx context.Context, sql string) error {
 	_, err := c.driver.ExecContext(ctx, c.tag+sql, nil)
-	return c.failed(ctx, err, executing)
+	return c.failed(ctx, err, sqldb.Executing)
 }
 
 // Query always prepares: the text protocol rounds a FLOAT to six digits.
 func (c *conn) Query(ctx context.Context, sql string, args []any, row func([]model.Value) error) error {
-	rows, err := c.execute(ctx, sql, args, executing)
+	rows, err := c.execute(ctx, sql, args, sqldb.Executing)
 	if err != nil {
 		return err
 	}
@@ -89,18 +90,18 @@ func (c *conn) Query(ctx context.Context, sql string, args []any, row func([]mod
 func (c *conn) queryText(ctx context.Context, sql string, row func([]model.Value) error) error {
 	rows, err := c.driver.QueryContext(ctx, c.tag+sql, nil)
 	if err != nil {
-		return c.failed(ctx, err, executing)
+		return c.failed(ctx, err, sqldb.Executing)
 	}
 	return c.stream(ctx, rows, row)
 }
 
-func (c *conn) execute(ctx context.Context, sql string, args []any, during phase) (driver.Rows, error) {
+func (c *conn) execute(ctx context.Context, sql string, args []any, during sqldb.Phase) (driver.Rows, error) {
 	statement, err := c.prepare(ctx, sql)
 	if err == nil && statement.NumInput() != len(args) {
 		err = errPlaceholder
 	}
 	if err != nil {
-		return nil, c.failed(ctx, err, preparing)
+		return nil, c.failed(ctx, err, sqldb.Preparing)
 	}
 	named := make([]driver.NamedValue, len(args))
 	for i, arg := range args {
@@ -143,7 +144,7 @@ func (c *conn) stream(ctx context.Context, rows driver.Rows, row func([]model.Va
 		if err := rows.Next(raw); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return c.failed(ctx, err, executing)
+			return c.failed(ctx, err, sqldb.Executing)
 		}
 		c.arena.Reset()
 		for i := range raw {
@@ -157,7 +158,7 @@ func (c *conn) stream(ctx context.Context, rows driver.Rows, row func([]model.Va
 }
 
 func (c *conn) Types(ctx context.Context, expressions []string, from string) ([]readers.Type, error) {
-	rows, err := c.execute(ctx, selectFrom(expressions, from), nil, preparing)
+	rows, err := c.execute(ctx, selectFrom(expressions, from), nil, sqldb.Preparing)
 	if err != nil {
 		return nil, err
 	}
@@ -189,7 +190,7 @@ func (c *conn) findCollations(ctx context.Context, types []readers.Type, express
 }
 
 // failed classifies a statement's error, if any, and stops a cancelled statement.
-func (c *conn) failed(ctx context.Context, err error, during phase) error {
+func (c *conn) failed(ctx context.Context, err error, during sqldb.Phase) error {
 	switch {
 	case err == nil:
 		return nil

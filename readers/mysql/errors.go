@@ -11,17 +11,6 @@ import (
 	"crosscheck/readers/sqldb"
 )
 
-// phase tells what a server's message can be about.
-type phase int
-
-const (
-	connecting phase = iota
-	// preparing has seen a statement's text, but no arguments and no rows.
-	preparing
-	// executing may quote a key or a record.
-	executing
-)
-
 // classes holds the errors that do not depend on the rows, and so quote none.
 var classes = map[uint16]error{
 	1037: readers.ErrUnavailable, // Out of memory.
@@ -81,7 +70,7 @@ var rowErrors = map[uint16]string{
 	3854: "text cannot be converted to another character set",
 }
 
-func (d *dialect) classify(err error, during phase) error {
+func (d *dialect) classify(err error, during sqldb.Phase) error {
 	if answer := new(mysql.MySQLError); errors.As(err, &answer) {
 		return d.serverError(answer, during)
 	}
@@ -93,17 +82,17 @@ func (d *dialect) classify(err error, during phase) error {
 	case errors.Is(err, mysql.ErrInvalidConn), errors.Is(err, driver.ErrBadConn), errors.Is(err, mysql.ErrBusyBuffer),
 		errors.Is(err, mysql.ErrMalformPkt), errors.Is(err, mysql.ErrPktSync), errors.Is(err, mysql.ErrPktSyncMul):
 		failure.Class, failure.Cause = readers.ErrUnavailable, "the connection broke"
-	case during != executing:
-		failure.Class, failure.Statement = readers.ErrRefused, during == preparing
+	case during != sqldb.Executing:
+		failure.Class, failure.Statement = readers.ErrRefused, during == sqldb.Preparing
 	}
 	return failure
 }
 
-func (d *dialect) serverError(answer *mysql.MySQLError, during phase) error {
+func (d *dialect) serverError(answer *mysql.MySQLError, during sqldb.Phase) error {
 	class, message := classes[answer.Number], answer.Message
 	switch {
 	case class != nil:
-	case during != executing:
+	case during != sqldb.Executing:
 		class = readers.ErrRefused
 	case rowErrors[answer.Number] != "":
 		message = rowErrors[answer.Number]
@@ -112,6 +101,6 @@ func (d *dialect) serverError(answer *mysql.MySQLError, during phase) error {
 	}
 	return &sqldb.Error{
 		Server: d.server, Class: class, Cause: fmt.Sprintf("%s (error %d)", message, answer.Number),
-		Statement: during == preparing && errors.Is(class, readers.ErrRefused),
+		Statement: during == sqldb.Preparing && errors.Is(class, readers.ErrRefused),
 	}
 }

@@ -86,10 +86,10 @@ const sessionSettings = `SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1
 func (d *dialect) Connect(ctx context.Context) (sqldb.Conn, error) {
 	c, err := d.connect(ctx)
 	if err != nil {
-		return nil, d.classify(err, connecting)
+		return nil, d.classify(err, sqldb.Connecting)
 	}
 	if _, err = c.driver.ExecContext(ctx, d.settings, nil); err != nil {
-		err = d.classify(err, connecting)
+		err = d.classify(err, sqldb.Connecting)
 	} else if d.generation.Load() == 0 {
 		err = c.queryText(ctx, "SELECT 1 /*!80400 + 1 */", func(cells []model.Value) error {
 			d.generation.Store(cells[0].I)

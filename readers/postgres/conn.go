@@ -58,7 +58,7 @@ func (c *conn) Query(ctx context.Context, sql string, args []any, row func([]mod
 		abort()
 	}
 	_, err := result.Close()
-	if err = c.ended(ctx, err, executing); stopped != nil {
+	if err = c.ended(ctx, err, sqldb.Executing); stopped != nil {
 		return stopped
 	}
 	return err
@@ -81,7 +81,7 @@ func (c *conn) stream(result *pgconn.ResultReader, row func([]model.Value) error
 
 func (c *conn) Types(ctx context.Context, expressions []string, from string) ([]readers.Type, error) {
 	statement, err := c.session.Prepare(ctx, "", "SELECT "+strings.Join(expressions, ", ")+" FROM "+from, nil)
-	if err = c.ended(ctx, err, preparing); err != nil {
+	if err = c.ended(ctx, err, sqldb.Preparing); err != nil {
 		return nil, err
 	}
 	if len(statement.ParamOIDs) > 0 {
@@ -99,7 +99,7 @@ func (c *conn) Types(ctx context.Context, expressions []string, from string) ([]
 
 // ended classifies a statement's error, if any. When pgconn gives up a connection,
 // it cancels the query in the background: this waits for the server to let go.
-func (c *conn) ended(ctx context.Context, err error, during phase) error {
+func (c *conn) ended(ctx context.Context, err error, during sqldb.Phase) error {
 	c.used = time.Now()
 	if err == nil {
 		return nil

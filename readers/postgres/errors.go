@@ -10,17 +10,6 @@ import (
 	"crosscheck/readers/sqldb"
 )
 
-// phase tells what a server's message can be about.
-type phase int
-
-const (
-	connecting phase = iota
-	// preparing has seen a statement's text, but no arguments and no rows.
-	preparing
-	// executing may quote a key or a record.
-	executing
-)
-
 // classes holds, by SQLSTATE or by its first two characters, the errors that do not
 // depend on the rows, and so quote none.
 var classes = map[string]error{
@@ -48,27 +37,27 @@ var rowErrors = map[string]string{
 	"22P05": "text cannot be converted to another character set",
 }
 
-func (d *dialect) classify(err error, during phase) error {
+func (d *dialect) classify(err error, during sqldb.Phase) error {
 	if answer := new(pgconn.PgError); errors.As(err, &answer) {
 		return d.serverError(answer, during)
 	}
 	if failure := sqldb.TransportError(d.server, err); failure != nil {
 		return failure
 	}
-	if during == connecting { // The text names the user and the database, but no password.
+	if during == sqldb.Connecting { // The text names the user and the database, but no password.
 		return &sqldb.Error{Server: d.server, Class: readers.ErrRefused, Cause: err.Error()}
 	}
 	return &sqldb.Error{Server: d.server, Class: readers.ErrUnavailable, Cause: "the connection broke"}
 }
 
-func (d *dialect) serverError(answer *pgconn.PgError, during phase) error {
+func (d *dialect) serverError(answer *pgconn.PgError, during sqldb.Phase) error {
 	class, message := classes[answer.Code], answer.Message
 	if class == nil {
 		class = classes[answer.Code[:min(2, len(answer.Code))]]
 	}
 	switch {
 	case class != nil:
-	case during != executing:
+	case during != sqldb.Executing:
 		class = readers.ErrRefused
 	case rowErrors[answer.Code] != "":
 		message = rowErrors[answer.Code]
@@ -77,6 +66,6 @@ func (d *dialect) serverError(answer *pgconn.PgError, during phase) error {
 	}
 	return &sqldb.Error{
 		Server: d.server, Class: class, Cause: fmt.Sprintf("%s (SQLSTATE %s)", message, answer.Code),
-		Statement: during == preparing && errors.Is(class, readers.ErrRefused),
+		Statement: during == sqldb.Preparing && errors.Is(class, readers.ErrRefused),
 	}
 }

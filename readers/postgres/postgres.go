@@ -93,7 +93,7 @@ func quoteTable(name string) string {
 func (d *dialect) Connect(ctx context.Context) (sqldb.Conn, error) {
 	session, err := pgconn.ConnectConfig(ctx, d.config)
 	if err != nil {
-		return nil, d.classify(err, connecting)
+		return nil, d.classify(err, sqldb.Connecting)
 	}
 	return &conn{dialect: d, session: session}, nil
 }

@@ -45,7 +45,7 @@ func (w *writer) apply(ctx context.Context, c *conn, writes []*readers.Write) (e
 		results, err = c.session.Exec(ctx, w.statements(writes)).ReadAll()
 	}
 	if err != nil {
-		return w.explain(err, c.ended(ctx, err, executing))
+		return w.explain(err, c.ended(ctx, err, sqldb.Executing))
 	}
 	for _, result := range results {
 		for _, row := range result.Rows {
@@ -59,7 +59,7 @@ func (w *writer) apply(ctx context.Context, c *conn, writes []*readers.Write) (e
 			write.Failure = "the row was written by someone else after it was read"
 		}
 	}
-	return c.ended(ctx, nil, executing)
+	return c.ended(ctx, nil, sqldb.Executing)
 }
 
 // explain words what a write alone can run into, without the server's message, which may quote a row.

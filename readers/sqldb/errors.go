@@ -11,6 +11,16 @@ import (
 	"crosscheck/readers"
 )
 
+// Phase tells what a server's message can be about.
+type Phase int
+
+// The phases of a statement.
+const (
+	Connecting Phase = iota
+	Preparing        // The server has seen the statement's text, but no arguments and no rows.
+	Executing        // It may quote a key or a record.
+)
+
 // Error is a failure of a server or of the way to it. It does not wrap the
 // driver's error, whose text may quote a record.
 type Error struct {

@@ -94,6 +94,7 @@ func TestEveryServerReportsTheSameMetrics(t *testing.T) {
 		want[fmt.Sprintf(`open_discrepancies{check="customer",kind=%q}`, f.Kind)]++
 		want[fmt.Sprintf(`open_field_discrepancies{check="customer",field=%q,kind=%q}`, f.Field, f.Kind)]++
 	}
+	c.post(200, customer+"/runs?wait=true", fmt.Sprintf(`{"keys": [%q]}`, planted[0].Key)) // It is not the last run that counts.
 	got := c.metrics()
 	for name, value := range want {
 		assert.Contains(t, got, "crosscheck_"+name)
