@@ -28,3 +28,13 @@ func TestSplitBucketsLoseAndRepeatNoID(t *testing.T) {
 		require.Greater(t, buckets, c.firstPass, "the buckets must have been split")
 	}
 }
+
+func TestAChunkWithManySuspectsHandsOnTheRest(t *testing.T) {
+	t.Parallel()
+	rig, data := checktest.New(t), customers.Dataset{Count: 12_000, Seed: 6, Drift: 0.9}
+	rig.Customers(data)
+	run := rig.Run(job.Request{Check: "customer", From: "2026-01-01"})
+	rig.RequirePlanted(data, run)
+	const pairAndOneRound = 1 + 8
+	require.Greater(t, run.Steps[1].Chunks, int64(pairAndOneRound))
+}

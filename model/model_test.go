@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"strings"
@@ -188,4 +189,26 @@ func TestStorableEscapesAndCuts(t *testing.T) {
 	t.Parallel()
 	assert.Equal(t, `a\x00\xffé`, model.Storable([]byte("a\x00\xffé"), 100))
 	assert.Equal(t, "é… (6 bytes)", model.Storable([]byte("ééé"), 3))
+}
+
+func TestArenasThatShareBlocksHandOutNoByteTwice(t *testing.T) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) {
+		var arenas [2]model.Arena
+		var held [2]map[byte][]byte
+		for step := range 100 {
+			which := rapid.IntRange(0, 1).Draw(t, "arena")
+			if held[which] == nil || rapid.IntRange(0, 30).Draw(t, "reset") == 30 {
+				arenas[which].Reset()
+				held[which] = map[byte][]byte{}
+			}
+			size := rapid.SampledFrom([]int{0, 1, 100, 40_000, 65_536, 65_537, 300_000, 600_000}).Draw(t, "size")
+			held[which][byte(step)] = arenas[which].Copy(bytes.Repeat([]byte{byte(step)}, size))
+		}
+		for _, copies := range held {
+			for mark, copied := range copies {
+				require.Equal(t, len(copied), bytes.Count(copied, []byte{mark}))
+			}
+		}
+	})
 }

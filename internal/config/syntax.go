@@ -43,7 +43,7 @@ var strayBlank = regexp.MustCompile(`^[ -]*(?:[\w.-]+: *)?\x{A0}`)
 
 // explainBlanks puts an invisible cause before the puzzling problems that it brings.
 func explainBlanks(file string, text []byte, problems Problems) error {
-	if problems == nil {
+	if len(problems) == 0 {
 		return nil
 	}
 	for i, line := range bytes.Split(text, []byte("\n")) {

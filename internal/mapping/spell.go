@@ -90,7 +90,7 @@ func clock(v model.Value, zone *time.Location) time.Time {
 
 // store turns v into the kind that a column holds, and reports whether it could.
 func store(v *model.Value, stored *readers.Type, zone *time.Location) bool {
-	if v.Kind == stored.Kind && v.Kind == model.Text && v.Prec == 0 {
+	if stored.Kind == model.Text && v.Kind == model.Text && v.Prec == 0 {
 		return true // A scan asks this of every record that it locates.
 	}
 	var w Walker

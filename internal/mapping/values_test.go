@@ -41,6 +41,14 @@ func TestCanonicalJSON(t *testing.T) {
 	t.Parallel()
 	assert.Equal(t, `{"a":{},"b":[1,0,100,"é\n",12345678901234567890.5]}`,
 		canonicalOf(` {"b": [1.0, -0, 1e2, "\u00e9\u000a", 12345678901234567890.50], "\u0061": { }} `).String())
+
+	var w Walker
+	stored := model.Value{Kind: model.Map, Items: []model.Value{
+		model.IntOf(9), {Kind: model.Number, B: []byte("NaN")}, model.IntOf(10), {Kind: model.Number, B: []byte("1.50")},
+	}}
+	assert.Equal(t, `{"10":1.5,"9":"NaN"}`, w.canonical(&stored).String())
+	stored.Items[1] = model.InvalidOf("unreadable", model.TextOf("x"))
+	assert.Equal(t, model.Invalid, w.canonical(&stored).Kind)
 }
 
 // Every spelling of a key must map back to it, or a read by key and a scan would name different entities.

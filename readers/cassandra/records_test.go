@@ -148,3 +148,20 @@ func TestLargeDocumentsComeInSmallPages(t *testing.T) {
 	assert.Less(t, scanned.Bytes/scanned.Queries, int64(pageBytes*6/5))
 	assert.Less(t, got.Bytes/got.Queries, int64(pageBytes*6/5))
 }
+
+func TestLargeDocumentsAreScannedInSmallSpans(t *testing.T) {
+	t.Parallel()
+	const count, length = 150, 400_000
+	f := newFixture(t, "CREATE TABLE doc (id int PRIMARY KEY, body text)")
+	for id := range count {
+		f.Exec("INSERT INTO doc (id, body) VALUES (?, ?)", id, strings.Repeat("x", length))
+	}
+	found, most := sweep(t, f.open(f.table("doc", "id", "body"), 0), 10_000)
+	ids := map[int64]bool{}
+	for _, record := range found {
+		ids[record.Row.Items[0].I] = true
+	}
+	assert.Len(t, found, count)
+	assert.Len(t, ids, count)
+	assert.LessOrEqual(t, most*length, 2*scanBytes)
+}

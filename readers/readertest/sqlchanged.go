@@ -2,6 +2,9 @@ package readertest
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -135,6 +138,41 @@ func changedChildren(t *testing.T, db SQL) {
 	root = Select(t, db.Store, "thousand", "n")
 	Join(root, Track(Select(t, db.Store, "bought"), "changed"), "item", "n")
 	assert.Equal(t, []string{"(2)"}, Changed(t, OpenLister(t, db.Store, root, 1), second(10), nil, 1))
+}
+
+// spellings has child rows name their parents in either letter case, or name none.
+func spellings(t *testing.T, db SQL) {
+	const parents, seconds = 1500, 6
+	random := rand.New(rand.NewPCG(1, 2))
+	var owners, owned []string
+	var want [seconds][]string
+	for i := range parents {
+		name, at := fmt.Sprint("k", i), random.IntN(4*seconds)
+		owners = append(owners, fmt.Sprintf("('%s', %d)", name, at))
+		if at < seconds {
+			want[at] = append(want[at], fmt.Sprintf("(%q)", name))
+		}
+		// Second 0 has more children than one query confirms, and none that is odd.
+		spelled, at := name, max(0, random.IntN(4*seconds)-3*seconds)
+		switch odd := random.IntN(30); {
+		case odd == 0 && at%2 == 1:
+			spelled = strings.ToUpper(name)
+		case odd == 1 && at > 3:
+			name, spelled = fmt.Sprint("Gone", i), fmt.Sprint("Gone", i)
+		}
+		owned = append(owned, fmt.Sprintf("('%s', %d)", spelled, at))
+		want[at] = append(want[at], fmt.Sprintf("(%q)", name))
+	}
+	db.run(`CREATE TABLE keeper (id CASELESS PRIMARY KEY, changed bigint); CREATE TABLE kept (keeper CASELESS, changed bigint);
+		INSERT INTO keeper VALUES ` + strings.Join(owners, ", ") + `; INSERT INTO kept VALUES ` + strings.Join(owned, ", "))
+	root := Track(Select(t, db.Store, "keeper", "id"), "changed")
+	Join(root, Track(Select(t, db.Store, "kept"), "changed"), "keeper", "id")
+	lister := OpenLister(t, db.Store, root, 1)
+	for _, size := range []int{5000, 40} { // The second pass finds the spellings known.
+		for at := range int64(seconds) {
+			assert.Equal(t, slices.Compact(slices.Sorted(slices.Values(want[at]))), Changed(t, lister, second(at), second(at+1), size), "second %d", at)
+		}
+	}
 }
 
 func sample(t *testing.T, db SQL) {

@@ -35,6 +35,7 @@ func RunSQL(t *testing.T, db SQL) {
 		"many addresses": manyAddresses, "narrow": narrowsToOneRow, "heavy rows": heavyRows, "many children": manyChildren,
 		"snapshot": snapshotIsConsistent, "changed key": changedKeyIsRefused,
 		"windows": windows, "one change time": oneChangeTime, "changed children": changedChildren, "sample": sample,
+		"spellings": spellings,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -30,3 +30,23 @@ func TestSQLReadsTheStoreAndChangesNothing(t *testing.T) {
 	}
 	assert.Equal(t, open, rig.Open("customer"))
 }
+
+func TestReadingTheStoreNeedsNoOtherSecret(t *testing.T) {
+	t.Parallel()
+	rig := checktest.New(t)
+	rig.Customers(customers.Dataset{Count: 50, Seed: 1, Drift: 0.2})
+	rig.CLI(1, "run", "customer", "--settle", "0s")
+	key := rig.Open("customer")[0].Key
+
+	rig.WriteConfig(rig.CustomersConfig(rig.MySQL.URL, "${NOT_SET_URL}", "  profiles:\n", "  profiles:\n    user: me\n    password: ${NOT_SET_PASSWORD}\n") +
+		"webhook: ${NOT_SET_HOOK}\n")
+	for _, args := range [][]string{{"report", "customer"}, {"export", "customer"}, {"sql", "SELECT entity_key FROM discrepancy"}} {
+		assert.Contains(t, rig.CLI(0, args...).Stdout.String(), key, args)
+	}
+	assert.Contains(t, rig.CLI(0, "status").Stdout.String(), "completed")
+	assert.Contains(t, rig.CLI(2, "cancel", "1").Stderr.String(), "has already completed")
+	assert.Contains(t, rig.CLI(2, "run", "customer").Stderr.String(), "NOT_SET_PASSWORD is not set")
+
+	rig.WriteConfig(rig.CustomersConfig(rig.Postgres.URL, "${NOT_SET_STORE}"))
+	assert.Contains(t, rig.CLI(2, "status").Stderr.String(), "NOT_SET_STORE is not set")
+}
