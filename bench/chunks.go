@@ -21,7 +21,7 @@ import (
 // These follow what package job does in a large sweep.
 const (
 	storeWorkers    = 4
-	slotsPerLane    = 6
+	slotsPerLane    = 10
 	idsPerScan      = 10_000
 	bucketsPerScan  = 128
 	markBytes       = compare.SumSize + 3

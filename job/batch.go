@@ -45,6 +45,7 @@ type batch struct {
 	index   map[model.Key]*reading
 	arenas  [2]model.Arena
 	shelved [2][]shelved
+	spared  [2]int // What the shelved entities would take as values.
 	scratch [2][]byte
 }
 
@@ -67,7 +68,7 @@ func (b *batch) release() {
 func (b *batch) forget(which model.Side) {
 	b.arenas[which].Reset()
 	clear(b.shelved[which])
-	b.shelved[which] = b.shelved[which][:0]
+	b.shelved[which], b.spared[which] = b.shelved[which][:0], 0
 	for i := range b.readings {
 		b.readings[i].rows[which], b.readings[i].prints[which] = nil, nil
 	}
@@ -85,11 +86,7 @@ func (b *batch) indexReadings() {
 
 // size returns the memory that the batch's entities take, or would without a glance.
 func (b *batch) size() int {
-	size := b.arenas[0].Size() + b.arenas[1].Size()
-	if b.glance[model.Source] != nil {
-		size *= unshelvedFactor
-	}
-	return size
+	return b.arenas[0].Size() + b.arenas[1].Size() + b.spared[0] + b.spared[1]
 }
 
 // encode returns a row's encoding, which lasts until the side's next.

@@ -13,12 +13,8 @@ import (
 // A glance is a read by key that keeps only each record's fingerprint and encoding. Holding
 // all entities as values, to find nearly all the same, would take a fifth of a window's CPU time.
 
-const (
-	// unshelvedFactor is about how much larger an entity is than its record's encoding.
-	unshelvedFactor = 4
-	// glancePause is how many batches do without a glance, after one that was in vain.
-	glancePause = 32
-)
+// glancePause is how many batches do without a glance, after one that was in vain.
+const glancePause = 32
 
 // shelved is a record whose entity may yet be needed.
 type shelved struct {
@@ -56,6 +52,7 @@ var unproven = []byte{0}
 
 func (b *batch) shelve(r *reading, which model.Side, record *readers.Record, entity *mapping.Entity) {
 	arena := &b.arenas[which]
+	b.spared[which] += entity.Value.Held()
 	b.shelved[which] = append(b.shelved[which], shelved{r, arena.Copy(b.encode(which, record.Row)), record.Deleted, record.Version})
 	fingerprint, ok := b.glance[which].Append(arena.Buffer(compare.SumSize), &entity.Value)
 	if !ok || entity.State != mapping.Present || r.prints[which] != nil {

@@ -89,9 +89,13 @@ func (s *suspect) follow(findings []store.Finding) {
 		} else if s.Reads <= 2 {
 			s.Paths = append(s.Paths, track{Path: f.Path, Stamps: f.Stamps})
 		}
-		if f.Place != nil && !slices.ContainsFunc(s.Places, func(p []byte) bool { return string(p) == string(f.Place) }) {
-			s.Places = append(s.Places, f.Place)
-		}
+		s.addPlace(f.Place)
+	}
+}
+
+func (s *suspect) addPlace(place []byte) {
+	if place != nil && !slices.ContainsFunc(s.Places, func(p []byte) bool { return string(p) == string(place) }) {
+		s.Places = append(s.Places, place)
 	}
 }
 

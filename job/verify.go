@@ -70,7 +70,9 @@ func (w *work) recallPlaces(ctx context.Context, suspects []suspect) error {
 	}
 	places, err := w.store.Places(ctx, w.Check.Name, keys)
 	for i := range suspects {
-		suspects[i].Places = append(suspects[i].Places, places[suspects[i].Key]...)
+		for _, place := range places[suspects[i].Key] {
+			suspects[i].addPlace(place)
+		}
 	}
 	return err
 }

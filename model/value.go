@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"time"
+	"unsafe"
 )
 
 // Kind tells which fields of a Value hold its content.
@@ -89,6 +90,17 @@ func InstantOf(t time.Time, digits int8) Value {
 // InvalidOf marks a stored value as unusable. The reason must not quote it.
 func InvalidOf(reason string, stored ...Value) Value {
 	return Value{Kind: Invalid, B: []byte(reason), Items: stored}
+}
+
+// Held returns the memory that the values inside v take, apart from their bytes.
+func (v *Value) Held() int {
+	size := len(v.Items) * int(unsafe.Sizeof(*v))
+	for i := range v.Items {
+		if len(v.Items[i].Items) > 0 {
+			size += v.Items[i].Held()
+		}
+	}
+	return size
 }
 
 // HoldsInvalid reports whether v, or any value inside it, is Invalid.

@@ -22,7 +22,7 @@ type app struct {
 	configFile string
 	json       bool
 	lasting    bool // Set by the commands that run until they are stopped.
-	storeOnly  bool
+	storeOnly  bool // Set by those that connect to nothing but the store.
 	out        io.Writer
 	log        *slog.Logger
 

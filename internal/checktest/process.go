@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -69,8 +70,14 @@ func (r *Rig) CLI(code int, args ...string) *Process {
 	return p
 }
 
-// Signal sends the process a signal.
-func (p *Process) Signal(signal os.Signal) { require.NoError(p.t, p.cmd.Process.Signal(signal)) }
+// Signal sends the process a signal. After SIGSTOP it waits for the stop, which each thread takes in its own time.
+func (p *Process) Signal(signal os.Signal) {
+	require.NoError(p.t, p.cmd.Process.Signal(signal))
+	if signal == syscall.SIGSTOP {
+		_, err := syscall.Wait4(p.PID(), nil, syscall.WUNTRACED, nil)
+		require.NoError(p.t, err)
+	}
+}
 
 // Kill ends the process with SIGKILL, if it still runs, and waits for that.
 func (p *Process) Kill() {

@@ -30,7 +30,8 @@ func (w *Walker) canonical(v *model.Value) model.Value {
 
 const unreadableJSON = "a value in the JSON is out of range or unreadable"
 
-// speller rewrites JSON text in canonical form, in one pass and without a tree.
+// speller rewrites JSON text in canonical form, without a tree. It copies a value once
+// more for each object around it whose members are out of order.
 type speller struct {
 	lexer
 	input, out, moved []byte

@@ -100,7 +100,7 @@ type patching struct {
 // insert, the row is put where the entity belongs. Fields named in held stay as they
 // are. No error quotes a value.
 func (p *Patcher) Patch(w *Walker, old []model.Value, source *model.Value, insert bool, held []string) (Patch, error) {
-	if holdsInvalid(source) {
+	if source.HoldsInvalid() {
 		return Patch{}, errors.New("the source holds an invalid value")
 	}
 	w.Reset()
@@ -124,15 +124,6 @@ func (p *Patcher) Patch(w *Walker, old []model.Value, source *model.Value, inser
 		return Patch{}, errors.New("the patch would change the row's key")
 	}
 	return s.Patch, s.mapsBack(source, held)
-}
-
-func holdsInvalid(v *model.Value) bool {
-	for i := range v.Items {
-		if holdsInvalid(&v.Items[i]) {
-			return true
-		}
-	}
-	return v.Kind == model.Invalid
 }
 
 // place gives a new row its address and its scope.

@@ -61,15 +61,13 @@ type Result struct {
 }
 
 // Claim takes up a chunk, or returns ErrFenced. It grants nothing: whoever commits first wins.
-// So it need not wait for the disk, which it reaches before anything that the chunk commits.
 func (s *Store) Claim(ctx context.Context, id int64) (*Claim, error) {
 	c := &Claim{ID: id}
 	err := s.Pool.QueryRow(ctx, `
 		UPDATE chunk c SET attempts = attempts + 1 FROM run r
 		WHERE c.id = $1 AND done_at IS NULL AND r.id = c.run_id
-		RETURNING run_id, kind, task, strikes, attempts, clock_timestamp(), buckets, unread_ranges,
-		          set_config('synchronous_commit', 'off', true)`, id,
-	).Scan(&c.Run, &c.Kind, &c.Task, &c.Strikes, &c.Attempts, &c.At, &c.Buckets, &c.UnreadRanges, nil)
+		RETURNING run_id, kind, task, strikes, attempts, clock_timestamp(), buckets, unread_ranges`, id,
+	).Scan(&c.Run, &c.Kind, &c.Task, &c.Strikes, &c.Attempts, &c.At, &c.Buckets, &c.UnreadRanges)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrFenced
 	}

@@ -143,45 +143,35 @@ func queueOpen(batch *pgx.Batch, check string, run int64, rows []findingRow) {
 }
 
 // queueResolve closes what the verdicts did not refresh, unless a later read has seen it.
+// Its lateral lookups and row addresses leave the planner no way that is slow once the table has grown.
 func queueResolve(batch *pgx.Batch, check string, run int64, verdicts []Verdict, inFlight []string) {
-	var labels []string // Of the keys that are more than their labels.
-	for i := range verdicts {
-		if label := verdicts[i].Key.Label(); len(label) < len(verdicts[i].Key) {
-			labels = append(labels, label)
-		}
-	}
-	// Most entities have no row to close: one walk along the index finds those that may.
 	batch.Queue(`
-		WITH known AS (
-			SELECT entity_key || key_tail AS key FROM discrepancy WHERE check_name = $1 AND entity_key = ANY ($3::text[] || $8::text[]) AND resolved_at IS NULL
-			UNION ALL SELECT entity_key || key_tail FROM unsettled WHERE check_name = $1 AND entity_key = ANY ($3 || $8)
-		), verdict AS (
+		WITH verdict AS (
 			SELECT * FROM unnest($3::text[], $4::timestamptz[], $5::text[], $6::boolean[]) AS v (key, read_at, resolution, differs)
-			WHERE EXISTS (SELECT FROM known) AND (key IN (SELECT key FROM known)) IS TRUE
 		), settled AS (
 			DELETE FROM unsettled WHERE ctid = ANY (ARRAY(
 				SELECT row FROM verdict v, LATERAL (SELECT ctid AS row FROM unsettled d WHERE `+ofKey+` AND d.read_at < v.read_at OFFSET 0) u
 				WHERE EXISTS (SELECT FROM unsettled WHERE check_name = $1)))
 		), closing AS MATERIALIZED (
-			SELECT old.id, v.read_at, CASE WHEN v.differs AND EXISTS (
+			SELECT old.row, v.read_at, CASE WHEN v.differs AND EXISTS (
 				SELECT FROM discrepancy d WHERE `+ofKey+` AND d.read_at = v.read_at AND ('' IN (d.path, old.path) OR d.path = '`+compare.MorePath+`'
 					OR translate(d.path, '[', '.') ^@ (translate(old.path, '[', '.') || '.')
 					OR translate(old.path, '[', '.') ^@ (translate(d.path, '[', '.') || '.')) OFFSET 0
 			) THEN 'superseded' WHEN strpos(old.path, '[`+model.Masked+`') > 0 THEN 'remapped' ELSE v.resolution END AS resolution
 			FROM verdict v, LATERAL (
-				SELECT id, path FROM discrepancy d WHERE `+ofKey+` AND resolved_at IS NULL AND d.read_at < v.read_at OFFSET 0
+				SELECT ctid AS row, path FROM discrepancy d WHERE `+ofKey+` AND resolved_at IS NULL AND d.read_at < v.read_at OFFSET 0
 			) old
 			WHERE (key || E'\x1e' || old.path = ANY ($7::text[])) IS NOT TRUE
 		), changed AS (
 			UPDATE discrepancy d SET resolved_at = greatest(now(), d.last_seen_at), resolution = c.resolution, read_at = c.read_at
-			FROM closing c WHERE d.id = c.id AND d.id = ANY (ARRAY(SELECT id FROM closing)) RETURNING 1
+			FROM closing c WHERE d.ctid = c.row RETURNING 1
 		)`+counted("resolved"),
 		check, run,
 		column(verdicts, func(v *Verdict) string { return string(v.Key) }),
 		column(verdicts, func(v *Verdict) time.Time { return v.ReadAt }),
 		column(verdicts, func(v *Verdict) string { return string(v.Resolution) }),
 		column(verdicts, func(v *Verdict) bool { return len(v.Open) > 0 }),
-		inFlight, labels)
+		inFlight)
 }
 
 // queueRemap brings a check's discrepancies in line with a changed model: those of
