@@ -92,13 +92,17 @@ const (
 // It is one pipelined transaction, so no lock is held across a round trip. Locks
 // are taken in one order everywhere: the check's findings, the run, its chunks.
 func (s *Store) Commit(ctx context.Context, check string, claim *Claim, r *Result) (pending int64, err error) {
+	findings := r.Findings
+	if findings.Verdicts, err = s.withoutIdle(ctx, check, findings.Verdicts); err != nil {
+		return 0, err
+	}
 	batch := &pgx.Batch{}
 	// A connection plans each statement once. A plan made while a table was empty must not scan it when it is full.
 	batch.Queue(`SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)`)
 	queueChunks(batch, claim.Run, r.Next)
 	queuePacks(batch, claim.Run, r.Packs)
 	queueSpent(batch, claim.Run, r.Spent)
-	queueFindings(batch, check, claim.Run, &r.Findings)
+	queueFindings(batch, check, claim.Run, &findings)
 	queueRepairs(batch, check, claim, &r.Repairs)
 	c, u := &r.Counts, &r.Usage
 	if c.Judged() > 0 {
