@@ -84,7 +84,8 @@ func TestSafety(t *testing.T) {
 			Grant:    func(table string) { db.Exec("GRANT SELECT ON " + table + " TO " + options.User) },
 			Revoke:   func(table string) { db.Exec("REVOKE SELECT ON " + table + " FROM " + options.User) },
 			Sessions: func() int { return len(sessions("TRUE")) },
-			Running:  func() int { return len(sessions("INFO IS NOT NULL")) },
+			// A statement stays listed for a moment after its reply, as the one that looks for a killed query does.
+			Running: func() int { return len(sessions("INFO LIKE '/* crosscheck %'")) },
 			Kill: func() {
 				for _, id := range sessions("TRUE") {
 					_, _ = db.DB.Exec("KILL " + id) // It may have gone by itself.

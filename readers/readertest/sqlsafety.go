@@ -120,7 +120,7 @@ func boundsConnections(t *testing.T, g *guarded) {
 	}
 	group.Wait()
 	assert.Equal(t, 2, g.Sessions())
-	assert.Zero(t, g.Running())
+	assert.Eventually(t, func() bool { return g.Running() == 0 }, 5*time.Second, 10*time.Millisecond)
 }
 
 func limitsSession(t *testing.T, g *guarded) {
