@@ -162,7 +162,7 @@ func (e *Engine) serve(id int64, r *runner) (err error) {
 		}
 	}
 	r.id, r.store, r.limits, r.nudged = id, e.Store, e.limits, make(chan struct{}, 1)
-	r.reading, r.pairing = make(turns, mainSlots), make(turns, pairSlots)
+	r.reading, r.pairing = make(turns, mainSlots), make(turns, pairsAtOnce(r.plan.Mode))
 	r.log = e.log.With("run", id, "check", r.Check.Name)
 
 	ctx, stop := context.WithCancel(e.life)
@@ -242,7 +242,7 @@ func (r *runner) drive(ctx context.Context, patience time.Duration, helpers *syn
 
 func (r *runner) advance(ctx context.Context) (store.Outlook, error) {
 	return r.store.Advance(ctx, r.id, func(stage store.Stage) store.Transition {
-		t := r.limits.next(stage)
+		t := r.limits.next(stage, r.plan.Mode)
 		if r.plan.Mode == store.Sweep { // The target's lane has nothing else left to do.
 			for i := range t.Chunks {
 				t.Chunks[i].Lane = i % store.Lanes

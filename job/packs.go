@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -70,21 +69,21 @@ func cutPart(b []byte) (part, rest []byte) {
 }
 
 // entries yields a pack's keys, each with its mark, or nil if the pack has none.
-func entries(p *store.Pack) iter.Seq2[model.Key, *mark] {
-	return func(yield func(model.Key, *mark) bool) {
+func entries(p *store.Pack) iter.Seq2[[]byte, *mark] {
+	return func(yield func([]byte, *mark) bool) {
 		var m *mark
 		if len(p.Marks) > 0 {
 			m = &mark{}
 		}
-		keys, marks := string(p.Keys), p.Marks
+		keys, marks := p.Keys, p.Marks
 		for range p.IDs {
-			end := strings.IndexByte(keys, model.KeySeparator[0])
+			end := bytes.IndexByte(keys, model.KeySeparator[0])
 			if m != nil {
 				m.sight = sight(marks[0])
 				m.fingerprint, marks = cutPart(marks[1:])
 				m.place, marks = cutPart(marks)
 			}
-			if !yield(model.Key(keys[:end]), m) {
+			if !yield(keys[:end], m) {
 				return
 			}
 			keys = keys[end+1:]

@@ -16,18 +16,7 @@ import (
 const (
 	// minCheckSize is the fewest ids worth a chunk of their own.
 	minCheckSize = 250
-	// pairSlots bounds the chunks that hold their buckets in memory at once. One whose
-	// ids must all be read by key takes tens of megabytes, until it has committed.
-	pairSlots = 3
 )
-
-// meeting is all that the first step stored about one id.
-type meeting struct {
-	key          model.Key
-	fingerprints [2][]byte
-	sights       [2]sight
-	listed       bool
-}
 
 // pair brings together what the first step stored about the ids of some buckets. It
 // counts those that the scans settle, and has the others read by key.
@@ -41,23 +30,25 @@ func (w *work) pair(ctx context.Context, t task) error {
 		return err
 	}
 	selected := packer{open: store.Pack{Buckets: spent.Buckets, Bucket: spent.First, Role: store.Selected}}
-	var doubtful []model.Key
-	for _, m := range w.sample(meet(packs, spent), spent) {
-		outcome := w.foresee(&m)
+	var doubtful [][]byte
+	meetings := w.sample(meet(packs, w.Comparer), spent)
+	for i := range meetings {
+		m := &meetings[i]
+		outcome := w.foresee(m)
 		if outcome == Outside {
 			continue
 		}
-		if selected.add([]byte(m.key), nil); outcome == "" {
+		if selected.add(m.key, nil); outcome == "" {
 			doubtful = append(doubtful, m.key)
 		} else {
 			count(&w.result.Counts, outcome)
 		}
 	}
 	// Sorted keys are mostly neighbours in an index, and share its pages.
-	slices.Sort(doubtful)
+	slices.SortFunc(doubtful, bytes.Compare)
 	suspects := make([]suspect, len(doubtful))
 	for i, key := range doubtful {
-		suspects[i].Key = key
+		suspects[i].Key = model.Key(key)
 	}
 	if w.locates() {
 		addPlaces(suspects, packs)
@@ -76,42 +67,6 @@ func (w *work) pair(ctx context.Context, t task) error {
 	return nil
 }
 
-// meet gathers the entries of each id. The packs come sorted by bucket.
-func meet(packs []store.Pack, r store.PackRange) []meeting {
-	var perRole [store.NumberOfRoles]int
-	for i := range packs {
-		perRole[packs[i].Role] += packs[i].IDs
-	}
-	most := slices.Max(perRole[:])
-	meetings := make([]meeting, 0, most+most/16)
-	index := make(map[model.Key]int32, most/(r.Last-r.First+1))
-	for i := range packs {
-		pack := &packs[i]
-		if i > 0 && pack.Bucket != packs[i-1].Bucket {
-			clear(index)
-		}
-		for key, seen := range entries(pack) {
-			at, found := index[key]
-			if !found {
-				at = int32(len(meetings))
-				index[key], meetings = at, append(meetings, meeting{key: key})
-			}
-			m := &meetings[at]
-			if seen == nil {
-				m.listed = true
-				continue
-			}
-			side := pack.Role - store.Scanned
-			if m.sights[side]&seen.sight&sawEntity != 0 {
-				m.sights[side] |= sawSuspect // The key repeats.
-			}
-			m.sights[side] |= seen.sight
-			m.fingerprints[side] = seen.fingerprint
-		}
-	}
-	return meetings
-}
-
 // foresee returns the outcome that the scans prove for an id, or "" if it takes a read by key.
 func (w *work) foresee(m *meeting) Outcome {
 	source, target := m.sights[model.Source], m.sights[model.Target]
@@ -121,7 +76,7 @@ func (w *work) foresee(m *meeting) Outcome {
 	case source == sawOutside || target == sawOutside:
 		return Outside
 	case source == sawEntity && target == sawEntity:
-		if w.Comparer.Agree(m.fingerprints[model.Source], m.fingerprints[model.Target]) {
+		if m.agreed {
 			return Match
 		}
 		return ""
@@ -142,7 +97,7 @@ func (w *work) sample(meetings []meeting, r store.PackRange) []meeting {
 		return meetings
 	}
 	share := w.plan.Sample*(r.Last+1)/r.Buckets - w.plan.Sample*r.First/r.Buckets
-	rank := func(m meeting) uint64 { return xxh3.HashStringSeed(string(m.key), ^w.plan.Seed) }
+	rank := func(m meeting) uint64 { return xxh3.HashSeed(m.key, ^w.plan.Seed) }
 	slices.SortFunc(meetings, func(a, b meeting) int { return cmp.Compare(rank(a), rank(b)) })
 	return meetings[:min(share, len(meetings))]
 }
@@ -154,7 +109,7 @@ func addPlaces(suspects []suspect, packs []store.Pack) {
 			continue
 		}
 		for key, seen := range entries(&packs[i]) {
-			at, found := slices.BinarySearchFunc(suspects, key, func(s suspect, key model.Key) int { return cmp.Compare(s.Key, key) })
+			at, found := slices.BinarySearchFunc(suspects, model.Key(key), func(s suspect, key model.Key) int { return cmp.Compare(s.Key, key) })
 			if found {
 				suspects[at].Places = append(suspects[at].Places, bytes.Clone(seen.place))
 			}

@@ -161,7 +161,7 @@ func (w *work) split(ctx context.Context, t task) error {
 			sorters[role] = newSorter(w.plan.Seed, w.claim.Buckets, spent.Buckets, role)
 		}
 		for key, m := range entries(&packs[i]) {
-			sorters[role].add([]byte(key), m)
+			sorters[role].add(key, m)
 		}
 	}
 	for _, ids := range sorters {

@@ -158,30 +158,3 @@ func integerOf(v *model.Value) any {
 	}
 	return nil
 }
-
-// unnest lists many integer or text keys as one JSON array. The server then joins them to
-// the index, in half the time that it takes to make ranges of as many placeholders. Only
-// the servers that this is tested on get it.
-func (d *dialect) unnest(t *readers.Type, addresses [][]model.Value) (subquery string, arg any) {
-	const few, longest = 8, 255
-	var column string
-	switch base := baseOf(t.Name); {
-	case d.generation.Load() < 2 || len(addresses) <= few:
-		return "", nil
-	case strings.HasSuffix(base, "int") && t.Kind == model.Int && unsigned(t):
-		column = "BIGINT UNSIGNED"
-	case strings.HasSuffix(base, "int") && t.Kind == model.Int:
-		column = "BIGINT"
-	case (base == "varchar" || base == "char") && charsetOf(t) == "utf8mb4" && 0 < t.Length && t.Length <= longest:
-		// A longer key is cut to a length that no stored one has.
-		column = fmt.Sprintf("VARCHAR(%d) CHARACTER SET utf8mb4 COLLATE %s", t.Length+1, t.Collation)
-	default:
-		return "", nil
-	}
-	array := make([]byte, 0, 16*len(addresses))
-	for _, address := range addresses {
-		array = address[0].AppendJSON(append(array, ','), nil)
-	}
-	array[0] = '['
-	return "SELECT _cc_key FROM JSON_TABLE(?, '$[*]' COLUMNS (_cc_key " + column + " PATH '$')) _cc_keys", string(append(array, ']'))
-}

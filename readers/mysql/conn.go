@@ -138,17 +138,14 @@ func (c *conn) prepare(ctx context.Context, sql string) (driverStmt, error) {
 func (c *conn) stream(ctx context.Context, rows driver.Rows, row func([]model.Value) error) error {
 	defer func() { _ = rows.Close() }() // By then the rows are read, or the connection is closed.
 	types := resultTypes(rows)
-	raw, cells := make([]driver.Value, len(types)), make([]model.Value, len(types))
-	for {
+	cells := make([]model.Value, len(types))
+	for next := rowReader(rows, types, &c.arena, cells); ; {
+		c.arena.Reset()
 		// The driver gives a bare io.EOF only for the server's end-of-rows packet.
-		if err := rows.Next(raw); errors.Is(err, io.EOF) {
+		if err := next(); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return c.failed(ctx, err, sqldb.Executing)
-		}
-		c.arena.Reset()
-		for i := range raw {
-			decode(&cells[i], &c.arena, &types[i], raw[i])
 		}
 		if err := row(cells); err != nil {
 			c.abort(ctx)

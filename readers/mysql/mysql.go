@@ -59,6 +59,7 @@ func (d *dialect) Syntax() sqldb.Syntax {
 		Placeholder: func(int) string { return "?" },
 		Join:        "STRAIGHT_JOIN",
 		Unnest:      d.unnest,
+		Apart:       apart,
 		IsNull:      " <=> NULL", // IS NULL also finds the zero dates of a NOT NULL column.
 		Snapshot:    "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
 		Now:         "UTC_TIMESTAMP(6)",

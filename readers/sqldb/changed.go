@@ -76,9 +76,45 @@ func (s *statement) during(n *node, p period) string {
 	return all(limit(lower, &p.from), limit(upper, &p.to))
 }
 
-// listPeriod lists the first page of a period. The server finds where the page
+// listPeriod lists a period, or its first page.
+func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]model.Value)) (rest []part, err error) {
+	n := c.nodes[p.table]
+	whole, err := c.listWhole(ctx, p, size, visit)
+	if !whole && err == nil {
+		p.rows = 0
+		rest, err = c.listPage(ctx, p, size, visit)
+	}
+	if err != nil || rest != nil || p.until == nil {
+		return rest, err
+	}
+	// A row that is written again and again has by now moved past the pinned end. One more
+	// query, which nothing follows, finds it without chasing the writers.
+	since := period{from: p.period.to, after: true, to: p.until[0]}
+	return nil, c.listSome(ctx, n, since, maxLatecomers, visit)
+}
+
+// listWhole lists a period that is expected to fit a page, and reports whether that was all of it.
+// That spares the server a pass over the period, to find where its first page ends.
+func (c *call) listWhole(ctx context.Context, p part, size int, visit func([]model.Value)) (bool, error) {
+	n, limit, before := c.nodes[p.table], 2*size, c.stats.Rows
+	// An inner join to the parents could drop rows, and so hide that the limit was reached.
+	if p.rows == 0 || p.rows > size || n != c.root && n.copies(c.address) == nil {
+		return false, nil
+	}
+	err := c.listSome(ctx, n, p.period, limit, visit)
+	return c.stats.Rows-before < int64(limit), err
+}
+
+// listSome lists up to limit of the rows that changed in a period.
+func (c *call) listSome(ctx context.Context, n *node, p period, limit int, visit func([]model.Value)) error {
+	return c.listFrom(ctx, n, visit, func(s *statement) string {
+		return n.name + whereAll(s.during(n, p), n.joinable()) + " LIMIT " + s.count(limit)
+	})
+}
+
+// listPage lists the first page of a period. The server finds where the page
 // ends, so that only addresses travel, and a row's entities are never split.
-func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]model.Value)) ([]part, error) {
+func (c *call) listPage(ctx context.Context, p part, size int, visit func([]model.Value)) (rest []part, err error) {
 	n := c.nodes[p.table]
 	rows, err := c.collect(ctx, func(s *statement) string {
 		after := func(skipped int) string {
@@ -92,35 +128,30 @@ func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]mo
 	}
 	first, last := rows[0][0], rows[0][1]
 	page := p.period
-	var rest []part
 	if last.Kind != model.Null {
 		if model.Order(&first, &last) == 0 {
 			p.period.from, p.period.after = last, true
 			return []part{{kind: oneTime, table: p.table, period: period{from: last}}, p}, nil
 		}
 		page.to, page.through = last, false
-		rest = splitAfter(p, &first, &last)
+		rest = splitAfter(p, &first, &last, size)
 	}
-	if err := c.listRows(ctx, n, visit, func(s *statement) string { return s.during(n, page) }); err != nil || rest != nil || p.until == nil {
-		return rest, err
-	}
-	// A row that is written again and again has by now moved past the pinned end. One more
-	// query, which nothing follows, finds it without chasing the writers.
-	since := period{from: p.period.to, after: true, to: p.until[0]}
-	return nil, c.listFrom(ctx, n, visit, func(s *statement) string {
-		return n.name + whereAll(s.during(n, since), n.joinable()) + " LIMIT " + s.count(maxLatecomers)
-	})
+	return rest, c.listRows(ctx, n, visit, func(s *statement) string { return s.during(n, page) })
 }
 
-// splitAfter cuts what follows a full page, which ran from first to last, into
+// splitAfter cuts what follows a page of size rows, which ran from first to last, into
 // periods of about a page each, to be read in parallel.
-func splitAfter(p part, first, last *model.Value) []part {
+func splitAfter(p part, first, last *model.Value, size int) []part {
 	p.period.from, p.period.after = *last, false
 	left := p.period.to.I - last.I
 	if kind := last.Kind; kind != model.Int && !dated(kind) || first.Kind != kind || p.period.to.Kind != kind || left <= 0 {
 		return []part{p}
 	}
-	pieces := min(left/max(last.I-first.I, 1)+1, left, maxPeriods)
+	pages := left/max(last.I-first.I, 1) + 1
+	pieces := min(pages, left, maxPeriods)
+	if pieces == pages {
+		p.rows = size
+	}
 	var parts []part
 	for range pieces - 1 {
 		piece := p

@@ -52,9 +52,11 @@ type Syntax struct {
 	Join string
 	// Array, if set, makes one argument of a column's values in many addresses.
 	Array func(args []any) any
-	// Unnest, if set, may return a subquery with one placeholder that lists the values
-	// of a single term, and its argument. It returns "" to have them listed one by one.
-	Unnest func(t *readers.Type, addresses [][]model.Value) (subquery string, arg any)
+	// Unnest, if set, may return a table with one placeholder that lists the values of a single
+	// term in a column ListedKey, and its argument. It returns "" to have them listed one by one.
+	Unnest func(t *readers.Type, addresses [][]model.Value) (table string, arg any)
+	// Apart goes with Unnest. It may vouch that the server takes no two of the values for equal.
+	Apart func(t *readers.Type, addresses [][]model.Value) bool
 	// Tuples comes before a list of rows after IN.
 	Tuples string
 	// IsNull follows an expression, and holds exactly when IS NOT NULL does not.
@@ -66,6 +68,9 @@ type Syntax struct {
 	// Now is the server's clock. Random is uniform in [0, 1), anew for each row.
 	Now, Random string
 }
+
+// ListedKey is the column of a table that Unnest returns.
+const ListedKey = "_cc_key"
 
 // Term is a column or an expression that rows are found, sliced or joined by.
 type Term struct {

@@ -26,8 +26,7 @@ func (r *reader) Get(ctx context.Context, addresses [][]model.Value, snapshot bo
 	once := visitOnce{reader: r, visit: visit}
 	for most := maxAddresses; len(rest) > 0; {
 		some := alike(rest[:min(len(rest), r.weight.fit(most))])
-		among := filter{terms: r.address, condition: func(s *statement, terms []Term) string { return s.among(terms, some) }}
-		err := c.read(ctx, fetch{filter: among, snapshot: snapshot, divisible: len(some) > 1}, once.next(len(some) < len(rest)))
+		err := c.read(ctx, fetch{filter: r.at(some), snapshot: snapshot, divisible: len(some) > 1}, once.next(len(some) < len(rest)))
 		switch {
 		case errors.Is(err, errHeavy):
 			most = len(some) / shrink

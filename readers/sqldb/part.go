@@ -30,7 +30,7 @@ type part struct {
 	table int
 	// lo and hi are nil where open.
 	lo, hi []model.Value
-	// rows is about how many rows a keyRange holds, or 0 if nobody has looked.
+	// rows is about how many rows a keyRange or a timeRange holds, or 0 if nobody has looked.
 	rows int
 	// hops is how many slices to cut next from a keyRange of unknown size.
 	hops   int

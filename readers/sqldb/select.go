@@ -1,12 +1,27 @@
 package sqldb
 
-import "slices"
+import (
+	"slices"
+
+	"crosscheck/model"
+)
 
 // filter chooses rows of the root table.
 type filter struct {
 	terms []Term
 	// condition is given terms, or the columns in which a child repeats them.
 	condition func(s *statement, terms []Term) string
+	// apart, if set, lists the addresses that condition finds, of which no two can find the same row.
+	apart [][]model.Value
+}
+
+// at chooses the rows at some addresses, of which either all or none hold a null.
+func (r *reader) at(addresses [][]model.Value) filter {
+	f := filter{terms: r.address, condition: func(s *statement, terms []Term) string { return s.among(terms, addresses) }}
+	if r.syntax.Apart != nil && !hasNull(addresses[0]) && r.syntax.Apart(&r.address[0].Type, addresses) {
+		f.apart = addresses
+	}
+	return f
 }
 
 // rows returns the query for a table's rows below the chosen root rows. Each row
@@ -22,12 +37,23 @@ func (s *statement) rows(n *node, f filter, join bool) string {
 // source returns the cheapest FROM and WHERE that find a table's rows.
 func (s *statement) source(n *node, f filter) string {
 	if n.parent == nil {
-		return n.name + whereAll(f.condition(s, f.terms))
+		return s.chosen(n, f, f.terms, "")
 	}
 	if terms := n.direct(f); terms != nil {
-		return n.name + whereAll(f.condition(s, terms), enclose(n.table.Where))
+		return s.chosen(n, f, terms, enclose(n.table.Where))
 	}
 	return s.joined(n, f)
+}
+
+// chosen joins to a list of addresses where it can: the server need not look for repeats
+// in it, as it does under IN.
+func (s *statement) chosen(n *node, f filter, terms []Term, where string) string {
+	if f.apart != nil {
+		if keys := s.unnest(terms, f.apart); keys != "" {
+			return keys + " " + s.syntax.Join + " " + n.name + " ON " + terms[0].SQL + " = " + ListedKey + whereAll(where)
+		}
+	}
+	return n.name + whereAll(f.condition(s, terms), where)
 }
 
 // joined lets the server join a table to its parent's rows. Each level has one real

@@ -63,11 +63,8 @@ func (s *statement) among(terms []Term, addresses [][]model.Value) string {
 	if len(terms) > 1 && s.syntax.Array != nil && !slices.ContainsFunc(terms, func(t Term) bool { return t.Value.Before != "" }) {
 		return s.amongArrays(terms, addresses)
 	}
-	if len(terms) == 1 && s.syntax.Unnest != nil {
-		if subquery, arg := s.syntax.Unnest(&terms[0].Type, addresses); subquery != "" {
-			s.args = append(s.args, arg)
-			return terms[0].SQL + " IN (" + subquery + ")"
-		}
+	if table := s.unnest(terms, addresses); table != "" {
+		return terms[0].SQL + " IN (SELECT " + ListedKey + " FROM " + table + ")"
 	}
 	items := make([]string, listSize(len(addresses)))
 	values := make([]string, len(terms))
@@ -83,6 +80,18 @@ func (s *statement) among(terms []Term, addresses [][]model.Value) string {
 		return terms[0].SQL + " IN (" + list(items) + ")"
 	}
 	return "(" + list(sqlOf(terms)) + ") IN (" + s.syntax.Tuples + "(" + strings.Join(items, "), (") + "))"
+}
+
+// unnest returns a table of addresses that hold no null, or "".
+func (s *statement) unnest(terms []Term, addresses [][]model.Value) string {
+	if len(terms) > 1 || s.syntax.Unnest == nil {
+		return ""
+	}
+	table, arg := s.syntax.Unnest(&terms[0].Type, addresses)
+	if table != "" {
+		s.args = append(s.args, arg)
+	}
+	return table
 }
 
 // amongArrays binds an array for each term. Given a list of rows instead, Postgres
