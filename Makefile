@@ -1,5 +1,9 @@
 # docs/testing.md describes the stack and these targets.
 
+# Go fetches the release that go.mod names, unless it is that or newer.
+export GOTOOLCHAIN := auto
+OLDEST_GO := go1.26.8
+
 PACKAGES ?= ./...
 TESTFLAGS ?= -count=1 -timeout 30m -parallel 4
 
@@ -7,7 +11,7 @@ TESTFLAGS ?= -count=1 -timeout 30m -parallel 4
 TAGS := browser,chaos,cluster,secure
 SEED ?= 1
 
-.PHONY: build demo test test-compat test-browser test-secure test-cluster chaos chaos-short bench lint clean
+.PHONY: build demo test test-compat test-oldest-go test-browser test-secure test-cluster chaos chaos-short bench lint clean
 
 build:
 	go build -o bin/crosscheck ./cmd/crosscheck
@@ -21,6 +25,10 @@ test:
 # The same tests, against MariaDB and Cassandra 4.1.
 test-compat:
 	STACK=compat scripts/test $(TESTFLAGS) $(PACKAGES)
+
+# The one package that has other code for an older Go.
+test-oldest-go:
+	GOTOOLCHAIN=$(OLDEST_GO) scripts/test $(TESTFLAGS) ./readers/mysql
 
 # The web page, in Chromium.
 test-browser:
@@ -49,6 +57,7 @@ lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.stack/lint-cache
 lint:
 	go vet -tags $(TAGS) $(PACKAGES)
 	scripts/tool golangci-lint run --build-tags $(TAGS) $(PACKAGES)
+	GOTOOLCHAIN=$(OLDEST_GO) scripts/tool golangci-lint run ./readers/mysql
 	scripts/tool shellcheck --external-sources --check-sourced $$(find scripts -maxdepth 1 -type f) .ci/run
 	scripts/tool ruff check --no-cache bench/spark
 	scripts/tool ruff format --no-cache --check bench/spark

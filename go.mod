@@ -2,6 +2,8 @@ module crosscheck
 
 go 1.26.0
 
+toolchain go1.27.3
+
 require (
 	github.com/Shopify/toxiproxy/v2 v2.12.0
 	github.com/alecthomas/kong v1.17.0

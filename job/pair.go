@@ -50,7 +50,7 @@ func (w *work) pair(ctx context.Context, t task) error {
 	for i, key := range doubtful {
 		suspects[i].Key = model.Key(key)
 	}
-	if w.locates() {
+	if w.locates() && w.plan.Mode == store.Sweep {
 		addPlaces(suspects, packs)
 	}
 	r := &w.result
@@ -102,16 +102,19 @@ func (w *work) sample(meetings []meeting, r store.PackRange) []meeting {
 	return meetings[:min(share, len(meetings))]
 }
 
-// addPlaces tells suspects, which are sorted, where the scan saw their target rows.
+// addPlaces tells suspects where the scan saw their target rows.
 func addPlaces(suspects []suspect, packs []store.Pack) {
+	byKey := make(map[model.Key]*suspect, len(suspects))
+	for i := range suspects {
+		byKey[suspects[i].Key] = &suspects[i]
+	}
 	for i := range packs {
 		if packs[i].Role != store.Scanned+store.Role(model.Target) {
 			continue
 		}
 		for key, seen := range entries(&packs[i]) {
-			at, found := slices.BinarySearchFunc(suspects, model.Key(key), func(s suspect, key model.Key) int { return cmp.Compare(s.Key, key) })
-			if found {
-				suspects[at].Places = append(suspects[at].Places, bytes.Clone(seen.place))
+			if s := byKey[model.Key(key)]; s != nil {
+				s.Places = append(s.Places, bytes.Clone(seen.place))
 			}
 		}
 	}

@@ -31,38 +31,48 @@ func (a *Arena) Float(f float64, bits int8) Value {
 }
 
 // IntOf returns i in its mapped form.
-func IntOf(i int64) Value {
-	if -intLimit < i && i < intLimit {
-		return Value{Kind: Int, I: i}
+func IntOf(i int64) (v Value) {
+	v.SetInt(i)
+	return v
+}
+
+// SetInt is IntOf in place.
+func (v *Value) SetInt(i int64) {
+	if v.SetNumbers(Int, 0, i, 0); i <= -intLimit || intLimit <= i {
+		v.SetBytes(Number, 0, strconv.AppendInt(nil, i, 10))
 	}
-	return Value{Kind: Number, B: strconv.AppendInt(nil, i, 10)}
 }
 
 // ParseNumber returns a numeral's exact value, divided by ten to the power of
 // scale, in its mapped form: equal numbers get equal Values. The result may
 // point into text.
-func ParseNumber(text []byte, scale int) (Value, bool) {
+func ParseNumber(text []byte, scale int) (v Value, ok bool) {
+	ok = v.SetNumeral(text, scale)
+	return v, ok
+}
+
+// SetNumeral is ParseNumber in place. If it fails, it leaves v as it is.
+func (v *Value) SetNumeral(text []byte, scale int) bool {
 	// A long numeral may equal one that keeps its exponent, so it is reduced like those.
-	if scale == 0 && (len(text) <= plainExponent || len(text) > maxNumeral) {
-		if v, ok := parsePlain(text); ok {
-			return v, true
-		}
+	if scale == 0 && (len(text) <= plainExponent || len(text) > maxNumeral) && v.setPlain(text) {
+		return true
 	}
 	if len(text) > maxNumeral {
-		return Value{}, false
+		return false
 	}
 	d, _, err := apd.NewFromString(string(text))
 	if err != nil || misplacedSign(text) {
-		return Value{}, false
+		return false
 	}
 	if d.Form == apd.Finite {
 		d.Exponent -= int32(scale)
 		d.Reduce(d)
 		if -plainExponent <= d.Exponent && d.Exponent <= plainExponent {
-			return parsePlain(d.Append(nil, 'f'))
+			return v.setPlain(d.Append(nil, 'f'))
 		}
 	}
-	return Value{Kind: Number, B: d.Append(nil, 'e')}, true
+	v.SetBytes(Number, 0, d.Append(nil, 'e'))
+	return true
 }
 
 // misplacedSign finds what apd lets pass: a sign that starts neither the numeral nor its exponent.
@@ -75,8 +85,8 @@ func misplacedSign(text []byte) bool {
 	return false
 }
 
-// parsePlain reads -12.50 and the like: no exponent, plus sign or leading zero.
-func parsePlain(text []byte) (Value, bool) {
+// setPlain reads -12.50 and the like: no exponent, plus sign or leading zero.
+func (v *Value) setPlain(text []byte) bool {
 	digits := text
 	negative := len(text) > 0 && text[0] == '-'
 	if negative {
@@ -88,16 +98,16 @@ func parsePlain(text []byte) (Value, bool) {
 		whole = whole*10 + int64(digits[n]-'0')
 	}
 	if n == 0 || n > 1 && digits[0] == '0' {
-		return Value{}, false
+		return false
 	}
 	end := n
 	if n < len(digits) {
 		if digits[n] != '.' {
-			return Value{}, false
+			return false
 		}
 		for i := n + 1; i < len(digits); i++ {
 			if digits[i]-'0' > 9 {
-				return Value{}, false
+				return false
 			}
 			if digits[i] != '0' {
 				end = i + 1
@@ -105,12 +115,14 @@ func parsePlain(text []byte) (Value, bool) {
 		}
 	}
 	if end > n || n > intDigits {
-		return Value{Kind: Number, B: text[:len(text)-len(digits)+end]}, true
+		v.SetBytes(Number, 0, text[:len(text)-len(digits)+end])
+		return true
 	}
 	if negative {
 		whole = -whole
 	}
-	return Value{Kind: Int, I: whole}, true
+	v.SetNumbers(Int, 0, whole, 0)
+	return true
 }
 
 // Whole reports whether a mapped number has no fraction.

@@ -136,7 +136,7 @@ func (m *Mapper) Addresses(dst [][]model.Value, fields []model.Value) [][]model.
 // Belongs reports whether address is one of an entity's Addresses.
 func (m *Mapper) Belongs(fields, address []model.Value) bool {
 	for i := range m.address {
-		if !holds(m.spellings(i, fields), &address[i]) {
+		if usual := m.usual(i, fields); !holds(usual, &address[i]) && !holds(m.rounded(usual, i, fields), &address[i]) {
 			return false
 		}
 	}
@@ -155,7 +155,12 @@ func (m *Mapper) direct(key []model.Value) bool {
 
 func (p *addressPart) direct(v *model.Value) bool { return v.Kind == p.stored.Kind && p.plain() }
 
+// spellings returns the values that the ith column of an entity's address may hold.
 func (m *Mapper) spellings(i int, fields []model.Value) []model.Value {
+	return m.rounded(m.usual(i, fields), i, fields)
+}
+
+func (m *Mapper) usual(i int, fields []model.Value) []model.Value {
 	part := &m.address[i]
 	if part.node == nil {
 		return part.fixed
@@ -163,15 +168,19 @@ func (m *Mapper) spellings(i int, fields []model.Value) []model.Value {
 	if part.index >= len(fields) || fields[part.index].Kind == model.Null || fields[part.index].Kind == model.Invalid {
 		return nil
 	}
-	v := fields[part.index]
-	if v.Kind != model.Instant && part.direct(&v) {
+	if v := &fields[part.index]; v.Kind != model.Instant && part.direct(v) {
 		return fields[part.index : part.index+1]
 	}
-	spellings := part.spell(v, part.stored)
-	if v.Kind != model.Instant || i < len(m.model.Key) {
+	return part.spell(fields[part.index], part.stored)
+}
+
+// rounded adds the spellings by which a writer located the row, if that was a time that one of the stores has since rounded.
+func (m *Mapper) rounded(spellings []model.Value, i int, fields []model.Value) []model.Value {
+	part := &m.address[i]
+	if part.node == nil || i < len(m.model.Key) || part.index >= len(fields) || fields[part.index].Kind != model.Instant {
 		return spellings
 	}
-	// The writer located the row by a time that one of the stores has since rounded.
+	v := &fields[part.index]
 	t := v.UTC()
 	others := []time.Time{t.Add(time.Duration(v.Alt) * time.Minute), t.Round(time.Millisecond)}
 	if part.format != "" || part.stored.Kind == model.Date {

@@ -36,6 +36,7 @@ type speller struct {
 	lexer
 	input, out, moved []byte
 	members           []member // A stack, of the objects that it is inside.
+	order             []*member
 }
 
 // member is a name, and the place in out of its member with the comma after it.
@@ -114,7 +115,9 @@ func (c *speller) object(start, depth int) int {
 		at, more = c.next(c.value(valueAt, depth+1), '}')
 		c.out = append(c.out, ',')
 		sorted = sorted && (len(c.members) == first || before(c.members[len(c.members)-1].name, name))
-		c.members = append(c.members, member{name, from, len(c.out)})
+		c.members = append(c.members, member{})
+		last := &c.members[len(c.members)-1] // See model.Value.SetBytes, for why this is no literal.
+		last.name, last.from, last.to = name, from, len(c.out)
 	}
 	if at != failed && !sorted && !c.sort(c.members[first:]) {
 		return c.duplicate(start)
@@ -128,21 +131,25 @@ func (c *speller) object(start, depth int) int {
 
 // sort rewrites the members that end out in the order of their names, unless two have the same.
 func (c *speller) sort(members []member) bool {
-	from := members[0].from
-	if len(members) > fewKeys {
-		slices.SortFunc(members, func(a, b member) int { return bytes.Compare(a.name, b.name) })
+	order := c.order[:0]
+	for i := range members {
+		order = append(order, &members[i])
 	}
-	for i := 1; i < len(members); i++ {
-		for j := i; j > 0 && !before(members[j-1].name, members[j].name); j-- {
-			if bytes.Equal(members[j-1].name, members[j].name) {
+	if c.order = order; len(order) > fewKeys {
+		slices.SortFunc(order, func(a, b *member) int { return bytes.Compare(a.name, b.name) })
+	}
+	for i := 1; i < len(order); i++ {
+		for j := i; j > 0 && !before(order[j-1].name, order[j].name); j-- {
+			if bytes.Equal(order[j-1].name, order[j].name) {
 				return false
 			}
-			members[j-1], members[j] = members[j], members[j-1]
+			order[j-1], order[j] = order[j], order[j-1]
 		}
 	}
-	c.moved, c.out = append(c.moved[:0], c.out[from:]...), c.out[:from]
-	for i := range members {
-		c.out = append(c.out, c.moved[members[i].from-from:members[i].to-from]...)
+	from := members[0].from
+	c.moved = append(c.moved[:0], c.out[from:]...)
+	for rest := c.out[from:]; len(order) > 0; order = order[1:] {
+		rest = rest[copy(rest, c.moved[order[0].from-from:order[0].to-from]):]
 	}
 	return true
 }

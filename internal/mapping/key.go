@@ -86,7 +86,7 @@ var keySplitters = sync.Pool{New: func() any { return new(Walker) }}
 func splitKey(text string) []string {
 	w := keySplitters.Get().(*Walker)
 	defer keySplitters.Put(w)
-	w.arena.Reset()
+	w.Reset()
 	list := w.json.parse(&w.arena, []byte(text))
 	if list.Kind != model.List {
 		return strings.Split(text, ",")

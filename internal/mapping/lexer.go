@@ -80,6 +80,9 @@ func (p *lexer) enter(at, depth int, closer byte) (_ int, more bool) {
 
 // next passes the comma or the closing bracket after an item.
 func (p *lexer) next(at int, closer byte) (_ int, more bool) {
+	if text := p.text; uint(at) < uint(len(text)-1) && text[at] == ',' && text[at+1] > ' ' {
+		return at + 1, true
+	}
 	if at == failed {
 		return failed, false
 	}
@@ -97,6 +100,10 @@ func (p *lexer) next(at int, closer byte) (_ int, more bool) {
 func (p *lexer) name(at int) (content []byte, _ int) {
 	if p.peek(at) != '"' {
 		return nil, p.broken(at)
+	}
+	text, end := p.text, plainEnd(p.text, at+1)
+	if end+1 < len(text) && text[end] == '"' && text[end+1] == ':' {
+		return text[at+1 : end], p.skip(end + 2)
 	}
 	if content, at = p.string(at); at == failed {
 		return nil, failed

@@ -11,101 +11,127 @@ import (
 // fewKeys is the size up to which an object's keys are held against each other.
 const fewKeys = 24
 
-// parser turns JSON text into raw values that point into it.
+// keptItems is the most that a parser keeps room for at one depth, from one record to the next.
+const keptItems = 1 << 15
+
+// parser turns JSON text into raw values that point into it. They last until its reset.
 type parser struct {
 	lexer
-	stack  []model.Value
+	// levels holds the values at each depth. Only one container is open at a depth, so
+	// its items lie together there, and need no copying.
+	levels [][]model.Value
 	hashes []uint64 // Of a large object's keys.
 }
 
 var keySeed = maphash.MakeSeed()
 
+func (p *parser) reset() {
+	for depth, level := range p.levels {
+		if len(level) == 0 {
+			break
+		}
+		if p.levels[depth] = level[:0]; cap(level) > keptItems {
+			p.levels[depth] = nil
+		}
+	}
+}
+
 // parse returns a document's value, or an Invalid.
-func (p *parser) parse(arena *model.Arena, text []byte) model.Value {
-	if p.stack = p.stack[:0]; !p.document(arena, text, p.value) {
-		return model.InvalidOf(p.trouble)
+func (p *parser) parse(arena *model.Arena, text []byte) *model.Value {
+	level, root := push(p.level(0))
+	p.levels[0] = level
+	if !p.document(arena, text, func(at, depth int) int { return p.value(root, at, depth) }) {
+		*root = model.InvalidOf(p.trouble)
 	}
-	return p.stack[0]
+	return root
 }
 
-// push returns a new top of the stack, for the caller to set.
-func (p *parser) push() *model.Value {
-	n := len(p.stack)
-	if n == cap(p.stack) {
-		p.stack = append(p.stack, null)
+func (p *parser) level(depth int) []model.Value {
+	if depth == len(p.levels) {
+		p.levels = append(p.levels, nil)
 	}
-	p.stack = p.stack[:n+1]
-	return &p.stack[n]
+	return p.levels[depth]
 }
 
-// value pushes the value that starts at an offset, and returns the offset after it.
-func (p *parser) value(at, depth int) int {
+// push adds a value for the caller to set.
+func push(level []model.Value) ([]model.Value, *model.Value) {
+	n := len(level)
+	if n == cap(level) {
+		level = append(level, null)
+	}
+	level = level[:n+1]
+	return level, &level[n]
+}
+
+// value sets v to the value that starts at an offset, and returns the offset after it.
+func (p *parser) value(v *model.Value, at, depth int) int {
 	switch p.peek(at) {
 	case '"':
 		content, end := p.string(at)
-		p.push().SetBytes(model.Text, model.Quoted, content)
+		v.SetBytes(model.Text, model.Quoted, content)
 		return end
 	case '{':
-		return p.object(at, depth)
+		return p.object(v, at, depth)
 	case '[':
-		return p.array(at, depth)
+		return p.array(v, at, depth)
 	case 't':
-		p.push().SetNumbers(model.Bool, 0, 1, 0)
+		v.SetNumbers(model.Bool, 0, 1, 0)
 		return p.literal(at, "true")
 	case 'f':
-		p.push().SetNumbers(model.Bool, 0, 0, 0)
+		v.SetNumbers(model.Bool, 0, 0, 0)
 		return p.literal(at, "false")
 	case 'n':
-		p.push().SetNumbers(model.Null, 0, 0, 0)
+		v.SetNumbers(model.Null, 0, 0, 0)
 		return p.literal(at, "null")
 	default:
 		end, _ := p.number(at)
-		p.push().SetBytes(model.Number, 0, p.text[at:max(at, end)])
+		v.SetBytes(model.Number, 0, p.text[at:max(at, end)])
 		return end
 	}
 }
 
-func (p *parser) array(start, depth int) int {
-	first := len(p.stack)
+func (p *parser) array(v *model.Value, start, depth int) int {
+	items := p.level(depth + 1)
+	first := len(items)
 	at, more := p.enter(start, depth, ']')
 	for more {
-		at, more = p.next(p.value(at, depth+1), ']')
+		var item *model.Value
+		items, item = push(items)
+		at, more = p.next(p.value(item, at, depth+1), ']')
 	}
-	p.gather(model.List, first)
+	p.levels[depth+1] = items
+	v.SetItems(model.List, slices.Clip(items[first:]))
 	return at
 }
 
-func (p *parser) object(start, depth int) int {
-	first := len(p.stack)
+func (p *parser) object(v *model.Value, start, depth int) int {
+	items := p.level(depth + 1)
+	first := len(items)
 	// Each name sets a bit of seen. Only names with the same bit can be the same.
 	var seen, twice uint64
 	at, more := p.enter(start, depth, '}')
 	for more {
 		var name []byte
 		if name, at = p.name(at); at == failed {
-			return failed
+			break
 		}
 		bit := uint64(1)
 		if n := len(name); n > 0 {
 			bit <<= (uint(n)*7 + uint(name[0]) + uint(name[n-1])*3) % 64
 		}
 		seen, twice = seen|bit, twice|seen&bit
-		p.push().SetBytes(model.Text, model.Quoted, name)
-		at, more = p.next(p.value(at, depth+1), '}')
+		var item *model.Value
+		items, item = push(items)
+		item.SetBytes(model.Text, model.Quoted, name)
+		items, item = push(items)
+		at, more = p.next(p.value(item, at, depth+1), '}')
 	}
-	if at != failed && twice != 0 && p.repeats(p.stack[first:]) {
+	p.levels[depth+1] = items
+	if at != failed && twice != 0 && p.repeats(items[first:]) {
 		return p.duplicate(start)
 	}
-	p.gather(model.Map, first)
+	v.SetItems(model.Map, slices.Clip(items[first:]))
 	return at
-}
-
-// gather replaces the top of the stack by a container that holds it.
-func (p *parser) gather(kind model.Kind, first int) {
-	items := p.arena.Values(len(p.stack) - first)
-	copy(items, p.stack[first:])
-	p.stack = p.stack[:first]
-	p.push().SetItems(kind, items)
 }
 
 func (p *parser) repeats(members []model.Value) bool {

@@ -32,7 +32,7 @@ func parserSeeds() []string {
 // requireLikeJSONText requires that the parser and the speller accept what jsontext does, and read the same from it.
 func requireLikeJSONText(t *testing.T, text []byte) {
 	var w Walker
-	parsed := w.json.parse(&w.arena, text)
+	parsed := *w.json.parse(&w.arena, text)
 	if parsed.Kind == model.Invalid && strings.Contains(string(parsed.B), "deep") {
 		return
 	}

@@ -46,7 +46,7 @@ func jsonString(text []byte) model.Value {
 // unquoted returns a JSON string as a reader of its document would see it.
 func (s *patching) unquoted(v model.Value) model.Value {
 	if startsWith(v, '"') {
-		return s.walker.json.parse(&s.walker.arena, v.B)
+		return *s.walker.json.parse(&s.walker.arena, v.B)
 	}
 	return v
 }

@@ -77,7 +77,7 @@ func showsSpelling(w *Walker, n *node, v *model.Value) bool {
 // old value, the field's in another element or row, or another time in the row.
 func (s *patching) exampleFor(n *node, old model.Value) model.Value {
 	if old.Kind == model.JSON {
-		old = s.walker.json.parse(&s.walker.arena, old.B)
+		old = *s.walker.json.parse(&s.walker.arena, old.B)
 	}
 	if showsSpelling(s.walker, n, &old) {
 		return old
@@ -228,7 +228,7 @@ func storeJSON(v model.Value, t *readers.Type) (model.Value, bool) {
 		return model.Value{Kind: t.Kind, B: v.B}, true
 	}
 	var w Walker
-	return storeTree(w.json.parse(&w.arena, v.B), t)
+	return storeTree(*w.json.parse(&w.arena, v.B), t)
 }
 
 func storeTree(v model.Value, t *readers.Type) (_ model.Value, ok bool) {

@@ -10,7 +10,7 @@ import (
 // ParseJSON returns the raw value of a document as a map sees it, or Invalid. It points into text.
 func ParseJSON(text []byte) model.Value {
 	var w Walker
-	return w.json.parse(&w.arena, text)
+	return *w.json.parse(&w.arena, text)
 }
 
 // Probe returns what a map does to a stored scalar, for a field of this type on a side in UTC.

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -143,10 +144,10 @@ func (w *Walker) toNumber(v *model.Value, scale int) (ok bool) {
 	switch v.Kind {
 	case model.Int, model.Bool:
 		if scale == 0 {
-			*v = model.IntOf(v.I)
+			v.SetInt(v.I)
 			return true
 		}
-		*v = model.Value{Kind: model.Number, B: w.text(&model.Value{Kind: model.Int, I: v.I})}
+		v.SetBytes(model.Number, 0, strconv.AppendInt(w.arena.Buffer(20), v.I, 10))
 	case model.Text:
 		v.Prec = 0
 	case model.Number:
@@ -154,7 +155,7 @@ func (w *Walker) toNumber(v *model.Value, scale int) (ok bool) {
 		return false
 	}
 	width := v.Prec
-	*v, ok = model.ParseNumber(w.shift(v.B, scale))
+	ok = v.SetNumeral(w.shift(v.B, scale))
 	v.Prec = width
 	return ok
 }
@@ -167,7 +168,7 @@ func (w *Walker) shift(numeral []byte, scale int) ([]byte, int) {
 	}
 	digits := bytes.TrimPrefix(numeral, []byte("-"))
 	point := len(numeral) - scale
-	if len(digits) <= scale || bytes.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }) {
+	if len(digits) <= scale || slices.ContainsFunc(digits, func(c byte) bool { return c-'0' > 9 }) {
 		return numeral, scale
 	}
 	shifted := append(w.arena.Buffer(len(numeral)+1), numeral[:point]...)

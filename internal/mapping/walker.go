@@ -56,6 +56,7 @@ func (m *Mapper) Walker() *Walker { return &Walker{Mapper: m} }
 // Reset ends the life of what the Walker has returned, and frees its memory for others.
 func (w *Walker) Reset() {
 	w.arena.Reset()
+	w.json.reset()
 	w.broken, w.parsed = nil, [4]parsedDocument{}
 }
 
@@ -270,8 +271,8 @@ func (w *Walker) open(v *model.Value) *model.Value {
 			return doc.tree
 		}
 	}
-	tree := &w.arena.Values(1)[0]
-	if *tree = w.json.parse(&w.arena, v.B); tree.Kind == model.Invalid {
+	tree := w.json.parse(&w.arena, v.B)
+	if tree.Kind == model.Invalid {
 		if v.Kind == model.Text && v.Prec == model.Quoted {
 			return v // Just a string.
 		}

@@ -26,7 +26,7 @@ func TestNoBytesMakeDecodingPanic(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		b := slices.Concat(rapid.SliceOfN(piece, 0, 8).Draw(t, "pieces")...)
 		for _, c := range cases {
-			v := codecOf(c.cqlType).decode(new(model.Arena), b)
+			v := decoded(codecOf(c.cqlType), b)
 			require.Contains(t, []model.Kind{c.kind, model.Number, model.Null, model.Invalid}, v.Kind)
 			_ = v.String()
 		}
@@ -48,7 +48,7 @@ func TestMalformedBytesAreInvalid(t *testing.T) {
 		"outer":            {0, 0, 0, 9},
 		"vector<float, 2>": {0, 0, 0, 0},
 	} {
-		assert.Equal(t, model.Invalid, codecOf(cqlType).decode(new(model.Arena), b).Kind, cqlType)
+		assert.Equal(t, model.Invalid, decoded(codecOf(cqlType), b).Kind, cqlType)
 	}
 }
 
@@ -59,8 +59,15 @@ func TestNumbersSurviveEncoding(t *testing.T) {
 			c, want := codecOf(cqlType), number(rapid.StringMatching(pattern).Draw(t, "numeral"))
 			b, ok := c.encodeContent(nil, &want)
 			require.True(t, ok)
-			got := c.decode(new(model.Arena), b)
+			got := decoded(c, b)
 			require.Zero(t, want.Decimal().Cmp(got.Decimal()), "got %s", got)
 		})
 	}
+}
+
+// decoded decodes into a value that holds something else, as an arena's do.
+func decoded(c *codec, b cell) model.Value {
+	v := model.Value{Kind: model.Invalid, Prec: 9, Alt: 9, Nanos: 9, I: 9, B: []byte("old"), Items: []model.Value{{}}}
+	c.decode(&v, new(model.Arena), b)
+	return v
 }

@@ -17,56 +17,56 @@ import (
 // epochDay is how a date stores 1 January 1970.
 const epochDay = 1 << 31
 
-// decode returns a value that may point into b and into the arena. Nil is null, and
+// decode sets v to a value that may point into b and into the arena. Nil is null, and
 // so is the empty value of a type such as int, as every driver has it.
-func (c *codec) decode(arena *model.Arena, b cell) model.Value {
+func (c *codec) decode(v *model.Value, arena *model.Arena, b cell) {
 	switch {
 	case b != nil && c.verbatim():
-		return model.Value{Kind: c.kind, B: b}
+		v.SetBytes(c.kind, 0, b)
 	case len(b) == 0:
-		return model.Value{}
-	case c.size == 0 || c.size == len(b):
-		if v, ok := c.decodeContent(arena, b); ok {
-			return v
-		}
+		v.SetNumbers(model.Null, 0, 0, 0)
+	case c.size != 0 && c.size != len(b) || !c.decodeContent(v, arena, b):
+		*v = model.InvalidOf("the stored bytes are not a valid "+c.name, model.Value{Kind: model.Bytes, B: b})
 	}
-	return model.InvalidOf("the stored bytes are not a valid "+c.name, model.Value{Kind: model.Bytes, B: b})
 }
 
-func (c *codec) decodeContent(arena *model.Arena, b cell) (model.Value, bool) {
-	switch c.wire {
+func (c *codec) decodeContent(v *model.Value, arena *model.Arena, b cell) (ok bool) {
+	switch ok = true; c.wire {
 	case gocql.TypeUUID, gocql.TypeTimeUUID:
-		return model.Value{Kind: model.UUID, B: b}, true
+		v.SetBytes(model.UUID, 0, b)
 	case gocql.TypeBoolean:
-		return model.BoolOf(b[0] != 0), true
+		*v = model.BoolOf(b[0] != 0)
 	case gocql.TypeFloat:
-		return arena.Float(float64(math.Float32frombits(binary.BigEndian.Uint32(b))), 32), true
+		*v = arena.Float(float64(math.Float32frombits(binary.BigEndian.Uint32(b))), 32)
 	case gocql.TypeDouble:
-		return arena.Float(math.Float64frombits(binary.BigEndian.Uint64(b)), 64), true
+		*v = arena.Float(math.Float64frombits(binary.BigEndian.Uint64(b)), 64)
 	case gocql.TypeVarint:
-		return decodeVarint(arena, b), true
+		*v = decodeVarint(arena, b)
 	case gocql.TypeDecimal:
-		return decodeDecimal(arena, b)
+		*v, ok = decodeDecimal(arena, b)
 	case gocql.TypeTimestamp:
-		return model.InstantOf(time.UnixMilli(signed(b)), c.prec), true
+		t := time.UnixMilli(signed(b))
+		v.SetNumbers(model.Instant, c.prec, t.Unix(), int32(t.Nanosecond()))
 	case gocql.TypeDate:
-		return model.Value{Kind: model.Date, I: int64(binary.BigEndian.Uint32(b)) - epochDay}, true
+		v.SetNumbers(model.Date, 0, int64(binary.BigEndian.Uint32(b))-epochDay, 0)
 	case gocql.TypeInet:
-		address, ok := netip.AddrFromSlice(b)
-		return model.Value{Kind: model.Text, B: address.AppendTo(arena.Buffer(45))}, ok
+		var address netip.Addr
+		address, ok = netip.AddrFromSlice(b)
+		v.SetBytes(model.Text, 0, address.AppendTo(arena.Buffer(45)))
 	case gocql.TypeDuration:
-		return decodeDuration(arena, b)
+		*v, ok = decodeDuration(arena, b)
 	case gocql.TypeList, gocql.TypeSet, gocql.TypeMap:
-		return c.decodeCollection(arena, b)
+		ok = c.decodeCollection(v, arena, b)
 	case gocql.TypeTuple:
-		return c.decodeTuple(arena, b)
+		ok = c.decodeTuple(v, arena, b)
 	case gocql.TypeUDT:
-		return c.decodeUDT(arena, b)
+		ok = c.decodeUDT(v, arena, b)
 	case wireVector:
-		return c.decodeVector(arena, b)
+		ok = c.decodeVector(v, arena, b)
 	default: // The integers of a fixed size, and time.
-		return model.Value{Kind: c.kind, Prec: c.prec, I: signed(b)}, true
+		v.SetNumbers(c.kind, c.prec, signed(b), 0)
 	}
+	return ok
 }
 
 // same reports whether two cells hold one value. A decimal has many spellings.
@@ -78,51 +78,58 @@ func (c *codec) same(a, b cell) bool {
 		return false
 	}
 	var arena model.Arena
-	x, y := c.decode(&arena, a), c.decode(&arena, b)
+	var x, y model.Value
+	c.decode(&x, &arena, a)
+	c.decode(&y, &arena, b)
 	return x.Kind == model.Number && y.Kind == model.Number && bytes.Equal(appendDecimal(nil, &x), appendDecimal(nil, &y))
 }
 
-func (c *codec) decodeCollection(arena *model.Arena, b cell) (model.Value, bool) {
+func (c *codec) decodeCollection(v *model.Value, arena *model.Arena, b cell) bool {
 	in := input{rest: b}
 	n := in.int32() * len(c.inner)
 	if n < 0 || n > len(in.rest)/4 {
-		return model.Value{}, false
+		return false
 	}
 	items := arena.Values(n)
 	for i := range items {
-		items[i] = c.inner[i%len(c.inner)].decode(arena, in.cell())
+		c.inner[i%len(c.inner)].decode(&items[i], arena, in.cell())
 	}
-	return model.Value{Kind: c.kind, Items: items}, in.finished()
+	v.SetItems(c.kind, items)
+	return in.finished()
 }
 
-func (c *codec) decodeTuple(arena *model.Arena, b cell) (model.Value, bool) {
+func (c *codec) decodeTuple(v *model.Value, arena *model.Arena, b cell) bool {
 	in := input{rest: b}
 	items := arena.Values(len(c.inner))
 	for i, field := range c.inner {
 		items[i] = model.Value{}
 		if len(in.rest) > 0 {
-			items[i] = field.decode(arena, in.cell())
+			field.decode(&items[i], arena, in.cell())
 		}
 	}
-	return model.Value{Kind: model.List, Items: items}, in.finished()
+	v.SetItems(model.List, items)
+	return in.finished()
 }
 
 // decodeUDT allows for ALTER TYPE: an older value lacks the last fields, and one
 // newer than the schema that was described has more, which nothing maps.
-func (c *codec) decodeUDT(arena *model.Arena, b cell) (model.Value, bool) {
+func (c *codec) decodeUDT(v *model.Value, arena *model.Arena, b cell) bool {
 	in := input{rest: b}
 	items := arena.Values(2 * len(c.inner))[:0]
 	for i := 0; len(in.rest) > 0; i++ {
 		if field := in.cell(); i < len(c.inner) {
-			items = append(items, c.fields[i], c.inner[i].decode(arena, field))
+			items = items[:2*i+2]
+			items[2*i] = c.fields[i]
+			c.inner[i].decode(&items[2*i+1], arena, field)
 		}
 	}
-	return model.Value{Kind: model.Map, Items: items}, in.finished()
+	v.SetItems(model.Map, items)
+	return in.finished()
 }
 
-func (c *codec) decodeVector(arena *model.Arena, b cell) (model.Value, bool) {
+func (c *codec) decodeVector(v *model.Value, arena *model.Arena, b cell) bool {
 	if c.dimension > len(b) {
-		return model.Value{}, false
+		return false
 	}
 	in, element := input{rest: b}, c.inner[0]
 	items := arena.Values(c.dimension)
@@ -131,9 +138,10 @@ func (c *codec) decodeVector(arena *model.Arena, b cell) (model.Value, bool) {
 		if size == 0 {
 			size = int(in.vint())
 		}
-		items[i] = element.decode(arena, in.take(size))
+		element.decode(&items[i], arena, in.take(size))
 	}
-	return model.Value{Kind: model.List, Items: items}, in.finished()
+	v.SetItems(model.List, items)
+	return in.finished()
 }
 
 // durationUnits divides a duration's months, days and nanoseconds.

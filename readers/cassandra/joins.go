@@ -82,7 +82,7 @@ func (c *call) loadTable(ctx context.Context, parent, child *node, parents iter.
 func (s *source) keyOf(arena *model.Arena, group rows) []byte {
 	values := arena.Values(s.key)
 	for i := range values {
-		values[i] = s.columns[i].decode(arena, group.cells[i])
+		s.columns[i].decode(&values[i], arena, group.cells[i])
 	}
 	key, _ := s.encodeKey(arena.Buffer(64), values)
 	return key

@@ -91,7 +91,7 @@ func (e *emitter) visitAll(groups []rows, found joined, bytesEach int) {
 		readers.Build(bytesEach+len(group.cells)*cellBytes, func() {
 			e.record = readers.Record{}
 			e.addVersion(src, group)
-			e.record.Row = e.object(e.root, group)
+			e.object(&e.record.Row, e.root, group)
 			e.visit(&e.record)
 			e.arena.Reset()
 		})
@@ -111,15 +111,15 @@ func (e *emitter) addVersion(src *source, group rows) {
 	}
 }
 
-func (e *emitter) object(n *node, group rows) model.Value {
+func (e *emitter) object(v *model.Value, n *node, group rows) {
 	items := e.arena.Values(len(n.columns) + len(n.children))
 	for i, position := range n.columns {
-		items[i] = n.source.value(e.arena, group, position)
+		n.source.value(&items[i], e.arena, group, position)
 	}
 	for i, child := range n.children {
 		items[len(n.columns)+i] = e.child(n, child, group)
 	}
-	return model.Value{Kind: model.Object, Items: items}
+	v.SetItems(model.Object, items)
 }
 
 func (e *emitter) child(parent, child *node, group rows) model.Value {
@@ -146,11 +146,11 @@ func (e *emitter) list(n *node, group rows) model.Value {
 			continue
 		}
 		row := group.slice(i, i+1)
-		item := e.object(n, row)
-		if len(n.order) > 0 {
-			item = e.withSortKeys(n, row, item)
+		items = items[:len(items)+1]
+		item := &items[len(items)-1]
+		if e.object(item, n, row); len(n.order) > 0 {
+			*item = e.withSortKeys(n, row, *item)
 		}
-		items = append(items, item)
 	}
 	if len(n.order) > 0 {
 		slices.SortStableFunc(items, n.compare)
@@ -165,7 +165,7 @@ func (e *emitter) list(n *node, group rows) model.Value {
 func (e *emitter) withSortKeys(n *node, row rows, item model.Value) model.Value {
 	wrapped := e.arena.Values(len(n.order) + 1)
 	for i, key := range n.order {
-		wrapped[i] = n.source.value(e.arena, row, key.position)
+		n.source.value(&wrapped[i], e.arena, row, key.position)
 	}
 	wrapped[len(n.order)] = item
 	return model.Value{Kind: model.List, Items: wrapped}
@@ -183,23 +183,24 @@ func (n *node) compare(a, b model.Value) int {
 	return 0
 }
 
-// value returns the one value that a group has in a column.
-func (s *source) value(arena *model.Arena, group rows, position int) model.Value {
+// value sets v to the one value that a group has in a column.
+func (s *source) value(v *model.Value, arena *model.Arena, group rows, position int) {
 	c, first := &s.columns[position], group.cells[position]
 	if len(group.cells) > group.width && position >= s.key && !s.schema.Column(c.name).Type.Static {
 		for i := 1; i < group.len(); i++ {
 			if row := group.row(i); !c.same(first, row[position]) && !s.staticOnly(row) {
-				return model.InvalidOf("the partition's rows disagree on " + c.name)
+				*v = model.InvalidOf("the partition's rows disagree on " + c.name)
+				return
 			}
 		}
 	}
-	return c.decode(arena, first)
+	c.decode(v, arena, first)
 }
 
 func (s *source) values(arena *model.Arena, group rows, positions []int) []model.Value {
 	values := arena.Values(len(positions))
 	for i, position := range positions {
-		values[i] = s.value(arena, group, position)
+		s.value(&values[i], arena, group, position)
 	}
 	return values
 }

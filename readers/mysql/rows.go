@@ -10,30 +10,51 @@ import (
 	"crosscheck/readers"
 )
 
+// receiver is the sort of variable that a column is scanned into.
+type receiver uint8
+
+const (
+	asBytes   receiver = iota
+	asInteger          // Until the column has held a null, or more than an int64 does.
+	asAny
+)
+
 // rowReader returns a function that decodes the next row into cells.
 //
-// The driver's Next allocates for every cell, which is a sixth of a sweep's CPU time.
+// The driver's Next allocates for every cell, which is an eighth of a sweep's CPU time.
 func rowReader(rows driver.Rows, types []readers.Type, arena *model.Arena, cells []model.Value) func() error {
 	scanner, ok := rows.(driver.RowsColumnScanner)
 	if !ok {
 		return func() error { return errDriver }
 	}
-	var content sql.RawBytes
-	var number any
-	numeric := make([]bool, len(types))
+	receivers := make([]receiver, len(types))
 	for i, t := range types {
-		numeric[i] = t.Kind == model.Int && t.Name != "bit" || t.Kind == model.Number && t.Prec != 0
+		if t.Kind == model.Int && t.Name != "bit" {
+			receivers[i] = asInteger
+		} else if t.Kind == model.Number && t.Prec != 0 {
+			receivers[i] = asAny
+		}
 	}
+	var (
+		content sql.RawBytes
+		integer int64
+		other   any
+	)
 	return func() error {
 		err := scanner.NextRow()
 		for i := 0; i < len(cells) && err == nil; i++ {
-			if numeric[i] {
-				err = scanner.ScanColumn(driver.ScanContext{}, i, &number)
-				decode(&cells[i], arena, &types[i], number)
-			} else if err = scanner.ScanColumn(driver.ScanContext{}, i, &content); content != nil {
-				decodeBytes(&cells[i], arena, &types[i], content)
-			} else {
-				cells[i].SetNumbers(model.Null, 0, 0, 0)
+			switch {
+			case receivers[i] == asBytes:
+				if err = scanner.ScanColumn(driver.ScanContext{}, i, &content); content == nil {
+					cells[i].SetNumbers(model.Null, 0, 0, 0)
+				} else {
+					decodeBytes(&cells[i], arena, &types[i], content)
+				}
+			case receivers[i] == asInteger && scanner.ScanColumn(driver.ScanContext{}, i, &integer) == nil:
+				cells[i].SetNumbers(model.Int, 0, integer, 0)
+			default:
+				receivers[i], err = asAny, scanner.ScanColumn(driver.ScanContext{}, i, &other)
+				decode(&cells[i], arena, &types[i], other)
 			}
 		}
 		return err
