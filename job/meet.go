@@ -21,13 +21,18 @@ type meeting struct {
 
 // meet gathers the entries of each id. The packs come sorted by bucket.
 func meet(packs []store.Pack, comparer *compare.Comparer) []meeting {
-	var all meetings
+	var perRole [store.NumberOfRoles]int
+	for i := range packs {
+		perRole[packs[i].Role] += packs[i].IDs
+	}
+	most := max(perRole[store.Scanned], perRole[store.Scanned+1], perRole[store.Listed]/2) // Most listed ids repeat.
+	all := meetings{list: make([]meeting, 0, most+most/16)}
 	for len(packs) > 0 {
 		end := slices.IndexFunc(packs, func(p store.Pack) bool { return p.Bucket != packs[0].Bucket })
 		if end < 0 {
 			end = len(packs)
 		}
-		all.open(packs[:end])
+		all.open(store.CountIDs(packs[:end]))
 		for i := range packs[:end] {
 			for key, seen := range entries(&packs[i]) {
 				all.of(key).add(packs[i].Role, seen, comparer)
@@ -72,15 +77,9 @@ type slot struct {
 	place int32 // In the list, counted from 1.
 }
 
-// open turns to the bucket that some packs make.
-func (ms *meetings) open(packs []store.Pack) {
-	var perRole [store.NumberOfRoles]int
-	for i := range packs {
-		perRole[packs[i].Role] += packs[i].IDs
-	}
-	most := max(perRole[store.Scanned], perRole[store.Scanned+1])
-	ms.list = slices.Grow(ms.list, most+most/16)
-	size := 1 << bits.Len(uint(store.CountIDs(packs)*5/4))
+// open turns to a bucket with so many entries.
+func (ms *meetings) open(entries int) {
+	size := 1 << bits.Len(uint(entries+entries/4))
 	ms.slots = slices.Grow(ms.slots[:0], size)[:size]
 	clear(ms.slots)
 }

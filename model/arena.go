@@ -17,8 +17,10 @@ const (
 	keptBlocks = 8
 )
 
-// spareBytes and spareValues hold the blocks that arenas needed only for a while.
-var spareBytes, spareValues sync.Pool
+// spares holds the blocks that arenas needed only for a while.
+type spares struct{ usual, huge sync.Pool }
+
+var spareBytes, spareValues spares
 
 // Arena allocates the memory of values, and hands it out again after Reset.
 // The zero Arena is ready. It is not safe for concurrent use.
@@ -66,24 +68,29 @@ func (a *Arena) own(v *Value) {
 // blocks is a bump allocator.
 type blocks[T any] struct {
 	all   []*[]T
+	huge  []*[]T // Each is for one request.
 	next  int
 	free  []T
 	total int
 }
 
-func (b *blocks[T]) reset(spare *sync.Pool) {
+func (b *blocks[T]) reset(spare *spares) {
+	for _, block := range b.huge {
+		spare.huge.Put(block)
+	}
+	b.huge = nil
 	if b.next, b.free, b.total = 0, nil, 0; len(b.all) > keptBlocks {
 		for _, block := range b.all[keptBlocks:] {
-			spare.Put(block)
+			spare.usual.Put(block)
 		}
 		b.all = slices.Delete(b.all, keptBlocks, len(b.all))
 	}
 }
 
-func (b *blocks[T]) take(n, block int, spare *sync.Pool) []T {
+func (b *blocks[T]) take(n, block int, spare *spares) []T {
 	if b.total += n; n > len(b.free) {
 		if n > largestBlock*block {
-			return make([]T, n) // One huge record must not stay in a reused arena.
+			return b.takeHuge(n, spare)
 		}
 		b.refill(n, block, spare)
 	}
@@ -92,12 +99,21 @@ func (b *blocks[T]) take(n, block int, spare *sync.Pool) []T {
 	return taken
 }
 
+func (b *blocks[T]) takeHuge(n int, spare *spares) []T {
+	block, _ := spare.huge.Get().(*[]T)
+	if block == nil || len(*block) < n {
+		block = new(make([]T, n+n/16))
+	}
+	b.huge = append(b.huge, block)
+	return (*block)[:n:n]
+}
+
 // refill moves on to the next block, which it replaces if that has no room for n.
-func (b *blocks[T]) refill(n, block int, spare *sync.Pool) {
+func (b *blocks[T]) refill(n, block int, spare *spares) {
 	if b.next == len(b.all) {
 		var shared *[]T
 		if b.next >= keptBlocks {
-			shared, _ = spare.Get().(*[]T)
+			shared, _ = spare.usual.Get().(*[]T)
 		}
 		b.all = append(b.all, shared)
 	}

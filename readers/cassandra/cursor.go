@@ -71,6 +71,20 @@ type cursor struct {
 	groups []rows
 }
 
+// spareCells holds the buffers of cursors that have ended. One that held a long partition has taken many steps to grow.
+var spareCells = sync.Pool{New: func() any { return new([]cell) }}
+
+// borrow gives the cursor a buffer, until release.
+func (c *cursor) borrow() (release func()) {
+	spare, _ := spareCells.Get().(*[]cell)
+	c.buffer.cells = *spare
+	return func() {
+		clear(c.buffer.cells)
+		*spare = c.buffer.cells[:0]
+		spareCells.Put(spare)
+	}
+}
+
 // next reads a page, and returns the groups that are now known to be whole. They
 // are valid until the next call.
 func (c *cursor) next(ctx context.Context, pageRows int) ([]rows, error) {

@@ -169,6 +169,7 @@ func (c *call) readBatch(ctx context.Context, src *source, req request, b *batch
 
 // drain reads rows by key, to the end.
 func (c *cursor) drain(ctx context.Context, consume func(context.Context, []rows) error) error {
+	defer c.borrow()()
 	for !c.done {
 		pageRows := c.source.sizes.pageRows()
 		if c.source.singleRow() && c.req.keys <= pageRows && c.state == nil {

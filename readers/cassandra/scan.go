@@ -62,6 +62,7 @@ func (r *reader) scan(ctx context.Context, c *call, s span, size int, visit func
 	defer out.release()
 	src := r.root.source
 	walk := walk{span: s, out: out, cursor: cursor{call: c, source: src, req: src.inRange(src.columns, s), state: s.State}}
+	defer walk.borrow()()
 	return walk.run(ctx, size)
 }
 

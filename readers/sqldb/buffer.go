@@ -107,6 +107,7 @@ func (b *buffer) find(dst []int, link []byte) []int {
 // chain appends to dst the rows of a run, and of its link's later runs.
 func (b *buffer) chain(dst []int, r int32) []int {
 	for ; r != 0; r = b.runs[r].next {
+		dst = slices.Grow(dst, b.runs[r].rowEnd-b.runs[r-1].rowEnd)
 		for row := b.runs[r-1].rowEnd; row < b.runs[r].rowEnd; row++ {
 			dst = append(dst, row)
 		}
