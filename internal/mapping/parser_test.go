@@ -52,6 +52,24 @@ func requireLikeJSONText(t *testing.T, text []byte) {
 	}
 }
 
+func TestTreesLastUntilTheReset(t *testing.T) {
+	t.Parallel()
+	var w Walker
+	texts := append(parserSeeds(), "["+strings.Repeat("[1],", 2*keptItems)+"{}]", `[[[1,{"a":[2,`, `[[3],{"b":[4]}]`)
+	for range 2 {
+		w.Reset()
+		trees := make([]*model.Value, len(texts))
+		for i, text := range texts {
+			trees[i] = w.json.parse(&w.arena, []byte(text))
+		}
+		for i, text := range texts {
+			alone := ParseJSON([]byte(text))
+			require.Equal(t, alone.Kind, trees[i].Kind)
+			require.Equal(t, alone.String(), trees[i].String())
+		}
+	}
+}
+
 // normalize sorts a tree's members and reduces its numbers, unless one is out of range.
 func normalize(v *model.Value) (ok bool) {
 	ok = true

@@ -11,3 +11,5 @@ import (
 func OpenImpatient(ctx context.Context, options readers.Options) (readers.Store, error) {
 	return open(ctx, options, time.Second)
 }
+
+var PlainCollations = plainCollations

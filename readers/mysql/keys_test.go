@@ -12,6 +12,7 @@ import (
 
 	"crosscheck/model"
 	"crosscheck/readers"
+	"crosscheck/readers/mysql"
 	"crosscheck/readers/readertest"
 )
 
@@ -54,6 +55,61 @@ func TestKeysBindAsTheirColumn(t *testing.T) {
 			assert.Equal(t, whole, readertest.Scan(t, reader, 1))
 		})
 	}
+}
+
+// A list with two spellings of one key must not find its rows twice.
+func TestLongListsFindEachRowOnce(t *testing.T) {
+	t.Parallel()
+	db, store := setUp(t, "SELECT 1")
+	for i, c := range []struct {
+		collation string
+		twins     []any
+	}{
+		{"utf8mb4_general_ci", nil},
+		{"utf8mb4_general_ci", []any{"E1"}},
+		{"utf8mb4_general_ci", []any{"é1"}},
+		{"utf8mb4_bin", []any{"e1 "}},
+		{"utf8mb4_unicode_ci", []any{"e\x011"}},
+		{"utf8mb4_roman_ci", []any{"j1"}},
+	} {
+		parent, child := fmt.Sprint("parent", i), fmt.Sprint("child", i)
+		db.Exec(fmt.Sprintf(`CREATE TABLE %[1]s (id VARCHAR(9) COLLATE %[3]s PRIMARY KEY); INSERT INTO %[1]s VALUES ('e1'), ('i1'), ('x');
+			CREATE TABLE %[2]s (id VARCHAR(9) COLLATE %[3]s, n INT); INSERT INTO %[2]s VALUES ('e1', 1), ('i1', 2), ('i1', 3)`, parent, child, c.collation))
+		root := readertest.Select(t, store, parent, "id")
+		readertest.Join(root, readertest.Select(t, store, child, "n"), "id", "id").Where = "n < 3"
+		keys := append([]any{"e1", "i1", "2", "3", "4", "5", "6", "7", "8"}, c.twins...)
+		assert.Equal(t, []string{`("e1" [(1)])`, `("i1" [(2)])`},
+			readertest.Get(t, readertest.Open(t, store, root, 1), readertest.Addresses(keys...), false), "%v", c)
+	}
+}
+
+func TestPlainCollationsTellVisibleASCIIApart(t *testing.T) {
+	t.Parallel()
+	var rows []string
+	for c := '!'; c <= '~'; c++ {
+		if c < 'A' || c > 'Z' {
+			rows = append(rows, fmt.Sprintf("(%d)", c))
+		}
+	}
+	db, store := setUp(t, "CREATE TABLE code (n INT PRIMARY KEY); INSERT INTO code VALUES "+strings.Join(rows, ", "))
+	for _, collation := range mysql.PlainCollations {
+		if db.IsMariaDB() && strings.Contains(collation, "0900") {
+			continue
+		}
+		// No text of one or two characters equals another, or the empty one.
+		distinct := fmt.Sprintf(`(SELECT COUNT(DISTINCT text COLLATE %s) FROM (SELECT CHAR(a.n, b.n USING utf8mb4) AS text FROM code a, code b
+			UNION ALL SELECT CHAR(n USING utf8mb4) FROM code UNION ALL SELECT '') texts)`, collation)
+		reader := readertest.Open(t, store, readertest.Select(t, store, "code", "n", distinct), 1)
+		assert.Equal(t, []string{fmt.Sprintf("(33 %d)", len(rows)*len(rows)+len(rows)+1)}, readertest.Get(t, reader, readertest.Addresses(33), false), collation)
+	}
+}
+
+func TestIntegersAfterNullsAndHugeOnes(t *testing.T) {
+	t.Parallel()
+	_, store := setUp(t, `CREATE TABLE item (id INT PRIMARY KEY, a INT, b BIGINT UNSIGNED, c VARCHAR(3));
+		INSERT INTO item VALUES (1, 7, 8, 'x'), (2, NULL, 18446744073709551615, NULL), (3, -9, 10, ''), (4, NULL, NULL, NULL)`)
+	reader := readertest.Open(t, store, readertest.Select(t, store, "item", "id", "a", "b", "c"), 1)
+	assert.Equal(t, []string{`(1 7 8 "x")`, "(2 null 18446744073709551615 null)", `(3 -9 10 "")`, "(4 null null null)"}, readertest.Scan(t, reader, 10))
 }
 
 func TestChildrenJoinAcrossTypes(t *testing.T) {

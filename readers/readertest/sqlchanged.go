@@ -103,13 +103,37 @@ func oneChangeTime(t *testing.T, db SQL) {
 		Drain(t, parts, func(part readers.Part) ([]readers.Part, error) {
 			before := listed
 			parts, _, err := lister.List(t.Context(), part, 150, func([]model.Value) { listed++ })
-			assert.LessOrEqual(t, listed-before, 151)
+			assert.LessOrEqual(t, listed-before, 225)
 			widest = max(widest, len(parts))
 			return parts, err
 		})
-		assert.Equal(t, rows, listed, table)
+		assert.InDelta(t, rows, listed, 2*225, "%s: only the two periods that held more than expected begin again", table)
 		assert.Greater(t, widest, 2, "a long window is cut into slices")
 		assert.Len(t, List(t, lister, parts, 333), rows, table)
+	}
+}
+
+// bursts has changes come evenly at first, so that later periods hold far more than is expected of them.
+// Most of a burst's lookup rows belong to nobody.
+func bursts(t *testing.T, db SQL) {
+	db.run(`CREATE TABLE burst (id int PRIMARY KEY, changed bigint);
+		INSERT INTO burst SELECT n, CASE WHEN n < 100 THEN n ELSE 150 + n % 7 END FROM thousand; INSERT INTO burst VALUES (1000, 200);
+		CREATE TABLE burst_owner (id CASELESS PRIMARY KEY, n int); INSERT INTO burst_owner SELECT CONCAT('k', id), id FROM burst WHERE id % 10 = 0;
+		CREATE TABLE burst_child (owner CASELESS, changed bigint); INSERT INTO burst_child SELECT CONCAT('K', id), changed FROM burst`)
+	owners := func(child, column, parent string) *readers.Table {
+		root := Select(t, db.Store, "burst_owner", "id")
+		Join(root, Track(Select(t, db.Store, child), "changed"), column, parent)
+		return root
+	}
+	for _, c := range []struct {
+		root *readers.Table
+		want int
+	}{
+		{Track(Select(t, db.Store, "burst", "id"), "changed"), 1001},
+		{owners("burst_child", "owner", "id"), 1001},
+		{owners("burst", "id", "n"), 101},
+	} {
+		assert.Len(t, Changed(t, OpenLister(t, db.Store, c.root, 1), nil, nil, 40), c.want)
 	}
 }
 

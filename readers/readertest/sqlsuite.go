@@ -35,7 +35,7 @@ func RunSQL(t *testing.T, db SQL) {
 		"many addresses": manyAddresses, "narrow": narrowsToOneRow, "heavy rows": heavyRows, "many children": manyChildren,
 		"snapshot": snapshotIsConsistent, "changed key": changedKeyIsRefused,
 		"windows": windows, "one change time": oneChangeTime, "changed children": changedChildren, "sample": sample,
-		"spellings": spellings,
+		"spellings": spellings, "bursts": bursts,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -18,6 +18,8 @@ type call struct {
 
 	mu    sync.Mutex
 	stats readers.Stats
+	// longest is the most rows that one query has given.
+	longest int64
 }
 
 // query runs the statement that build returns.
@@ -45,6 +47,7 @@ func (c *call) count(stats *readers.Stats) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stats.Add(*stats)
+	c.longest = max(c.longest, stats.Rows)
 }
 
 // collect returns the rows of a query that gives few.

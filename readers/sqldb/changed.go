@@ -79,8 +79,10 @@ func (s *statement) during(n *node, p period) string {
 // listPeriod lists a period, or its first page.
 func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]model.Value)) (rest []part, err error) {
 	n := c.nodes[p.table]
-	whole, err := c.listWhole(ctx, p, size, visit)
-	if !whole && err == nil {
+	// An inner join to the parents could drop rows, and so hide that a limit was reached.
+	if 0 < p.rows && p.rows <= size && (n == c.root || n.copies(c.address) != nil) {
+		rest, err = c.listWhole(ctx, p, size+size/2, visit)
+	} else {
 		p.rows = 0
 		rest, err = c.listPage(ctx, p, size, visit)
 	}
@@ -93,16 +95,14 @@ func (c *call) listPeriod(ctx context.Context, p part, size int, visit func([]mo
 	return nil, c.listSome(ctx, n, since, maxLatecomers, visit)
 }
 
-// listWhole lists a period that is expected to fit a page, and reports whether that was all of it.
-// That spares the server a pass over the period, to find where its first page ends.
-func (c *call) listWhole(ctx context.Context, p part, size int, visit func([]model.Value)) (bool, error) {
-	n, limit, before := c.nodes[p.table], 2*size, c.stats.Rows
-	// An inner join to the parents could drop rows, and so hide that the limit was reached.
-	if p.rows == 0 || p.rows > size || n != c.root && n.copies(c.address) == nil {
-		return false, nil
+// listWhole lists a period that is expected to fit a page, which spares the server a pass over
+// it to find where that ends. If it holds too many rows after all, it is left to be paged.
+func (c *call) listWhole(ctx context.Context, p part, limit int, visit func([]model.Value)) ([]part, error) {
+	if err := c.listSome(ctx, c.nodes[p.table], p.period, limit, visit); err != nil || c.longest < int64(limit) {
+		return nil, err
 	}
-	err := c.listSome(ctx, n, p.period, limit, visit)
-	return c.stats.Rows-before < int64(limit), err
+	p.rows = 0
+	return []part{p}, nil
 }
 
 // listSome lists up to limit of the rows that changed in a period.
