@@ -149,7 +149,7 @@ func (l *loader) copy(ctx context.Context, tx pgx.Tx) error {
 	default: // The store gave up first.
 		cancel()
 		rows.Close()
-		<-read
+		<-read //nolint:errcheck // It only tells of the closed pipe.
 	}
 	if err != nil {
 		return fmt.Errorf("store: %w", err)
