@@ -11,56 +11,62 @@ import (
 // fewKeys is the size up to which an object's keys are held against each other.
 const fewKeys = 24
 
-// keptItems is the most that a parser keeps room for at one depth, from one record to the next.
-const keptItems = 1 << 15
+// A level's first block holds firstItems, and later ones up to mostItems, unless one container needs more.
+const firstItems, mostItems = 32, 512
 
-// parser turns JSON text into raw values that point into it. They last until its reset.
+// parser turns JSON text into raw values that point into it, and into an arena.
 type parser struct {
 	lexer
-	// levels holds the values at each depth. Only one container is open at a depth, so
-	// its items lie together there, and need no copying.
+	// levels holds the block of the arena that each depth is filling. Only one container
+	// is open at a depth, so its items lie together there, and seldom need copying.
 	levels [][]model.Value
 	hashes []uint64 // Of a large object's keys.
 }
 
 var keySeed = maphash.MakeSeed()
 
+// reset must go with that of the arena.
 func (p *parser) reset() {
-	for depth, level := range p.levels {
-		if len(level) == 0 {
-			break
-		}
-		if p.levels[depth] = level[:0]; cap(level) > keptItems {
-			p.levels[depth] = nil
-		}
-	}
+	clear(p.levels)
+	p.levels = p.levels[:0]
 }
 
 // parse returns a document's value, or an Invalid.
 func (p *parser) parse(arena *model.Arena, text []byte) *model.Value {
-	level, root := push(p.level(0))
-	p.levels[0] = level
+	root := &arena.Values(1)[0]
 	if !p.document(arena, text, func(at, depth int) int { return p.value(root, at, depth) }) {
 		*root = model.InvalidOf(p.trouble)
 	}
 	return root
 }
 
-func (p *parser) level(depth int) []model.Value {
+// open returns an empty list for the items of a container at a depth.
+func (p *parser) open(depth int) []model.Value {
 	if depth == len(p.levels) {
-		p.levels = append(p.levels, nil)
+		p.levels = append(p.levels, p.arena.Values(firstItems)[:0])
 	}
-	return p.levels[depth]
+	return p.levels[depth][len(p.levels[depth]):]
 }
 
-// push adds a value for the caller to set.
-func push(level []model.Value) ([]model.Value, *model.Value) {
-	n := len(level)
-	if n == cap(level) {
-		level = append(level, null)
+// push adds an item for the caller to set.
+func (p *parser) push(items []model.Value, depth int) ([]model.Value, *model.Value) {
+	n := len(items)
+	if n == cap(items) {
+		items = p.move(items, depth)
 	}
-	level = level[:n+1]
-	return level, &level[n]
+	items = items[:n+1]
+	return items, &items[n]
+}
+
+func (p *parser) move(items []model.Value, depth int) []model.Value {
+	p.levels[depth] = p.arena.Values(max(2*len(items), min(2*cap(p.levels[depth]), mostItems)))[:0]
+	return append(p.levels[depth], items...)
+}
+
+// close makes v a container of the items.
+func (p *parser) close(v *model.Value, kind model.Kind, items []model.Value, depth int) {
+	p.levels[depth] = p.levels[depth][:len(p.levels[depth])+len(items)]
+	v.SetItems(kind, slices.Clip(items))
 }
 
 // value sets v to the value that starts at an offset, and returns the offset after it.
@@ -91,22 +97,19 @@ func (p *parser) value(v *model.Value, at, depth int) int {
 }
 
 func (p *parser) array(v *model.Value, start, depth int) int {
-	items := p.level(depth + 1)
-	first := len(items)
+	items := p.open(depth)
 	at, more := p.enter(start, depth, ']')
 	for more {
 		var item *model.Value
-		items, item = push(items)
+		items, item = p.push(items, depth)
 		at, more = p.next(p.value(item, at, depth+1), ']')
 	}
-	p.levels[depth+1] = items
-	v.SetItems(model.List, slices.Clip(items[first:]))
+	p.close(v, model.List, items, depth)
 	return at
 }
 
 func (p *parser) object(v *model.Value, start, depth int) int {
-	items := p.level(depth + 1)
-	first := len(items)
+	items := p.open(depth)
 	// Each name sets a bit of seen. Only names with the same bit can be the same.
 	var seen, twice uint64
 	at, more := p.enter(start, depth, '}')
@@ -121,16 +124,15 @@ func (p *parser) object(v *model.Value, start, depth int) int {
 		}
 		seen, twice = seen|bit, twice|seen&bit
 		var item *model.Value
-		items, item = push(items)
+		items, item = p.push(items, depth)
 		item.SetBytes(model.Text, model.Quoted, name)
-		items, item = push(items)
+		items, item = p.push(items, depth)
 		at, more = p.next(p.value(item, at, depth+1), '}')
 	}
-	p.levels[depth+1] = items
-	if at != failed && twice != 0 && p.repeats(items[first:]) {
+	if at != failed && twice != 0 && p.repeats(items) {
 		return p.duplicate(start)
 	}
-	v.SetItems(model.Map, slices.Clip(items[first:]))
+	p.close(v, model.Map, items, depth)
 	return at
 }
 

@@ -55,7 +55,7 @@ func requireLikeJSONText(t *testing.T, text []byte) {
 func TestTreesLastUntilTheReset(t *testing.T) {
 	t.Parallel()
 	var w Walker
-	texts := append(parserSeeds(), "["+strings.Repeat("[1],", 2*keptItems)+"{}]", `[[[1,{"a":[2,`, `[[3],{"b":[4]}]`)
+	texts := append(parserSeeds(), "["+strings.Repeat("[1],", 9*mostItems)+"{}]", `[[[1,{"a":[2,`, `[[3],{"b":[4]}]`)
 	for range 2 {
 		w.Reset()
 		trees := make([]*model.Value, len(texts))
@@ -68,6 +68,14 @@ func TestTreesLastUntilTheReset(t *testing.T) {
 			require.Equal(t, alone.String(), trees[i].String())
 		}
 	}
+}
+
+func TestATreeTakesLittleMoreThanItsValues(t *testing.T) {
+	t.Parallel()
+	var w Walker
+	tree := w.json.parse(&w.arena, []byte("["+strings.Repeat(`{"a":1,"b":2,"c":[3,4],"d":5},`, 20_000)+"0]"))
+	require.Len(t, tree.Items, 20_001)
+	require.Less(t, w.arena.Size(), tree.Held()*5/4)
 }
 
 // normalize sorts a tree's members and reduces its numbers, unless one is out of range.

@@ -74,7 +74,7 @@ func TestLongListsFindEachRowOnce(t *testing.T) {
 	} {
 		parent, child := fmt.Sprint("parent", i), fmt.Sprint("child", i)
 		db.Exec(fmt.Sprintf(`CREATE TABLE %[1]s (id VARCHAR(9) COLLATE %[3]s PRIMARY KEY); INSERT INTO %[1]s VALUES ('e1'), ('i1'), ('x');
-			CREATE TABLE %[2]s (id VARCHAR(9) COLLATE %[3]s, n INT); INSERT INTO %[2]s VALUES ('e1', 1), ('i1', 2), ('i1', 3)`, parent, child, c.collation))
+			CREATE TABLE %[2]s (id VARCHAR(9) COLLATE %[3]s, n INT, KEY (id)); INSERT INTO %[2]s VALUES ('e1', 1), ('i1', 2), ('i1', 3)`, parent, child, c.collation))
 		root := readertest.Select(t, store, parent, "id")
 		readertest.Join(root, readertest.Select(t, store, child, "n"), "id", "id").Where = "n < 3"
 		keys := append([]any{"e1", "i1", "2", "3", "4", "5", "6", "7", "8"}, c.twins...)
@@ -158,10 +158,9 @@ func scattered(count int) (addresses [][]model.Value) {
 	return addresses
 }
 
-// The store has one connection, so its session's counters see all that it reads.
-func TestCompositeKeysUseTheIndex(t *testing.T) {
-	t.Parallel()
-	db, _ := setUp(t, wideTable)
+// counting returns a store with one connection, whose session's counters so see all that it reads.
+func counting(t *testing.T, statements string) (_ readers.Store, rowsRead func() int) {
+	db, _ := setUp(t, statements)
 	options := readertest.Options(t, db.URL)
 	options.MaxConnections = 1
 	store := open(t, options)
@@ -171,11 +170,32 @@ func TestCompositeKeysUseTheIndex(t *testing.T) {
 	}
 	counter := readertest.Open(t, store, readertest.Select(t, store, "digit", "d",
 		"(SELECT CAST(SUM(VARIABLE_VALUE) AS SIGNED) FROM "+status+" WHERE LOWER(VARIABLE_NAME) LIKE 'handler_read%')"), 1)
-	rowsRead := func() int {
+	return store, func() int {
 		n, err := strconv.Atoi(strings.Trim(readertest.Get(t, counter, readertest.Addresses(0), false)[0][2:], " )"))
 		require.NoError(t, err)
 		return n
 	}
+}
+
+func TestATableWithoutAnIndexOnTheKeyIsReadOnce(t *testing.T) {
+	t.Parallel()
+	store, rowsRead := counting(t, wideTable+`; CREATE TABLE parent (id INT PRIMARY KEY); INSERT INTO parent SELECT DISTINCT n FROM item;
+		CREATE TABLE note (id INT, kind INT, KEY (kind)); INSERT INTO note SELECT id, id % 5 FROM parent; ANALYZE TABLE parent, note`)
+	root := readertest.Select(t, store, "parent", "id")
+	readertest.Join(root, readertest.Select(t, store, "note", "kind"), "id", "id").Where = "kind = 1"
+	reader := readertest.Open(t, store, root, 1)
+	var addresses [][]model.Value
+	for id := range 500 {
+		addresses = append(addresses, readertest.Values(id))
+	}
+	before := rowsRead()
+	assert.Len(t, readertest.Get(t, reader, addresses, false), 500)
+	assert.Less(t, rowsRead()-before, 30_000)
+}
+
+func TestCompositeKeysUseTheIndex(t *testing.T) {
+	t.Parallel()
+	store, rowsRead := counting(t, wideTable)
 	reader := readertest.Open(t, store, wideShape(t, store), 2)
 	for _, count := range []int{1, 1000} {
 		before := rowsRead()
