@@ -59,6 +59,7 @@ func TestChunksTakeEachBucketOnceWithinTheMemoryForPairing(t *testing.T) {
 	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		stage := store.Stage{Step: store.StepSelect, Buckets: 1 << rapid.IntRange(0, 10).Draw(t, "bits"), IDs: rapid.Int64Range(1, 1e8).Draw(t, "ids")}
+		stage.KeyBytes = rapid.Int64Range(0, 800).Draw(t, "bytes")
 		mode := rapid.SampledFrom([]store.Mode{store.Sweep, store.Window}).Draw(t, "mode")
 		next := 0
 		for _, chunk := range (limits{pairSize, maxBucket}).next(stage, mode).Chunks {
@@ -66,10 +67,11 @@ func TestChunksTakeEachBucketOnceWithinTheMemoryForPairing(t *testing.T) {
 			require.NoError(t, json.Unmarshal(chunk.Task, &todo))
 			require.Equal(t, next, todo.Packs.First)
 			next = todo.Packs.Last + 1
-			if ids := stage.IDs * int64(next-todo.Packs.First) / int64(stage.Buckets); chunk.Kind == kindPair {
-				require.LessOrEqual(t, ids*int64(pairsAtOnce(mode)), int64(pairSlots*maxBucket))
-			} else {
-				require.Equal(t, todo.Packs.First, todo.Packs.Last)
+			if buckets := int64(next - todo.Packs.First); buckets > 1 {
+				require.Equal(t, kindPair, chunk.Kind)
+				ids := stage.IDs * buckets / int64(stage.Buckets)
+				require.LessOrEqual(t, ids*int64(pairsAtOnce(mode)), int64(pairSlots*pairSize))
+				require.LessOrEqual(t, ids*stage.KeyBytes, int64(pairBytes))
 			}
 		}
 		require.Equal(t, stage.Buckets, next)

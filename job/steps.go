@@ -9,6 +9,8 @@ import (
 const (
 	// pairSize is about how many stored ids one chunk pairs or splits.
 	pairSize = 100_000
+	// pairBytes is about the most that their keys take. A chunk holds them several times over.
+	pairBytes = 3 << 20
 	// pairSlots bounds the chunks of that size that hold their buckets in memory at once. One whose
 	// ids must all be read by key takes tens of megabytes, until it has committed.
 	pairSlots = 3
@@ -50,9 +52,8 @@ func (l limits) next(stage store.Stage, mode store.Mode) store.Transition {
 		return t
 	}
 	kind, each := kindPair, stage.IDs/int64(stage.Buckets)+1
-	size := l.pairSize * pairSlots / int64(pairsAtOnce(mode))
-	chunks := max(1, int((stage.IDs+size/2)/size))
-	span := max(1, stage.Buckets/chunks)
+	size := min(l.pairSize*pairSlots/int64(pairsAtOnce(mode)), pairBytes/max(1, stage.KeyBytes))
+	span := int(max(1, size/each))
 	if each > l.maxBucket {
 		kind, t.Step, t.Buckets, span = kindSplit, store.StepSelect, stage.Buckets*l.bucketsFor(each), 1
 	}

@@ -13,6 +13,8 @@ type Stage struct {
 	Buckets int
 	// IDs counts the ids that the step has stored, repeats too.
 	IDs int64
+	// KeyBytes is the usual size of a stored key.
+	KeyBytes int64
 }
 
 // Transition is what follows a Stage. Without chunks, the run is complete.
@@ -41,10 +43,12 @@ func (s *Store) Advance(ctx context.Context, run int64, next func(Stage) Transit
 	for batch := (&pgx.Batch{}); ; batch = queueTransition(run, stage, next(stage)) {
 		queueDispatch(batch, run)
 		batch.Queue(`
-			SELECT status, pending, step, buckets, coalesce(ids, 0), (SELECT min(due_at) - now() FROM chunk WHERE run_id = $1 AND NOT queued)
+			SELECT status, pending, step, buckets, coalesce(ids, 0), (SELECT min(due_at) - now() FROM chunk WHERE run_id = $1 AND NOT queued),
+			       (SELECT coalesce(sum(octet_length(keys)) / sum(ids), 0) FROM (
+			            SELECT keys, ids FROM pack WHERE pending = 0 AND run_id = $1 ORDER BY buckets, bucket, id LIMIT 16) p)
 			FROM run LEFT JOIN step ON run_id = id AND name = step WHERE id = $1`, run,
 		).QueryRow(func(row pgx.Row) error {
-			return row.Scan(&o.Status, &pending, &stage.Step, &stage.Buckets, &stage.IDs, &o.Due)
+			return row.Scan(&o.Status, &pending, &stage.Step, &stage.Buckets, &stage.IDs, &o.Due, &stage.KeyBytes)
 		})
 		if err = s.Pool.SendBatch(ctx, batch).Close(); sqlState(err) == stateFenced {
 			return s.Advance(ctx, run, next) // Another worker was first.
