@@ -26,7 +26,7 @@ func meet(packs []store.Pack, comparer *compare.Comparer) []meeting {
 		perRole[packs[i].Role] += packs[i].IDs
 	}
 	most := max(perRole[store.Scanned], perRole[store.Scanned+1], perRole[store.Listed]/2) // Most listed ids repeat.
-	all := meetings{list: make([]meeting, 0, most+most/16)}
+	all := meetingTable{list: make([]meeting, 0, most+most/16)}
 	for len(packs) > 0 {
 		end := slices.IndexFunc(packs, func(p store.Pack) bool { return p.Bucket != packs[0].Bucket })
 		if end < 0 {
@@ -65,8 +65,8 @@ func (m *meeting) add(role store.Role, seen *mark, comparer *compare.Comparer) {
 
 var meetingSeed = maphash.MakeSeed()
 
-// meetings finds the meetings of one bucket by key. A Go map of the keys would be four times the size, and half as fast.
-type meetings struct {
+// meetingTable finds the meetings of one bucket by key, in slots that hold no pointers.
+type meetingTable struct {
 	list []meeting
 	// slots is an open-addressed table, with room to spare.
 	slots []slot
@@ -78,14 +78,14 @@ type slot struct {
 }
 
 // open turns to a bucket with so many entries.
-func (ms *meetings) open(entries int) {
+func (ms *meetingTable) open(entries int) {
 	size := 1 << bits.Len(uint(entries+entries/4))
 	ms.slots = slices.Grow(ms.slots[:0], size)[:size]
 	clear(ms.slots)
 }
 
 // of returns a key's meeting, which is valid until the next call.
-func (ms *meetings) of(key []byte) *meeting {
+func (ms *meetingTable) of(key []byte) *meeting {
 	hash := maphash.Bytes(meetingSeed, key)
 	for at := hash >> 32; ; at++ {
 		s := &ms.slots[at&uint64(len(ms.slots)-1)]

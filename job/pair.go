@@ -13,10 +13,8 @@ import (
 	"crosscheck/model"
 )
 
-const (
-	// minCheckSize is the fewest ids worth a chunk of their own.
-	minCheckSize = 250
-)
+// minCheckSize is the fewest ids worth a chunk of their own.
+const minCheckSize = 250
 
 // pair brings together what the first step stored about the ids of some buckets. It
 // counts those that the scans settle, and has the others read by key.

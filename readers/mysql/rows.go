@@ -21,7 +21,7 @@ const (
 
 // rowReader returns a function that decodes the next row into cells.
 //
-// The driver's Next allocates for every cell, which is an eighth of a sweep's CPU time.
+// The driver's Next allocates for every cell, which is a tenth of a sweep's own CPU time.
 func rowReader(rows driver.Rows, types []readers.Type, arena *model.Arena, cells []model.Value) func() error {
 	scanner, ok := rows.(driver.RowsColumnScanner)
 	if !ok {

@@ -107,7 +107,7 @@ func oneChangeTime(t *testing.T, db SQL) {
 			widest = max(widest, len(parts))
 			return parts, err
 		})
-		assert.InDelta(t, rows, listed, 2*225, "%s: only the two periods that held more than expected begin again", table)
+		assert.Equal(t, rows+2*225, listed, "%s: only the two periods that held more than expected begin again", table)
 		assert.Greater(t, widest, 2, "a long window is cut into slices")
 		assert.Len(t, List(t, lister, parts, 333), rows, table)
 	}

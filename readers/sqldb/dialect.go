@@ -89,6 +89,8 @@ type Term struct {
 	Exact bool
 	// Value wraps the placeholder of a value of Type, and Bound of one from Read.
 	Value, Bound Cast
+	// indexed is set for a stored column that an index starts with.
+	indexed bool
 }
 
 // Cast is the text around a placeholder that gives it a column's type.

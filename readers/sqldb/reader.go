@@ -125,7 +125,9 @@ func (r *reader) term(n *node, column *readers.Column) Term {
 
 func (r *reader) stored(n *node, name string) Term {
 	column := n.table.Schema.Column(name)
-	return r.dialect.Term(n.name+"."+r.syntax.Column(column.Name), column.Type)
+	term := r.dialect.Term(n.name+"."+r.syntax.Column(column.Name), column.Type)
+	term.indexed = n.table.Schema.Indexed(column.Name)
+	return term
 }
 
 // uniqueKey returns the primary key, or else columns that could be it, or nil.

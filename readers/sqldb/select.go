@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"crosscheck/model"
-	"crosscheck/readers"
 )
 
 // filter chooses rows of the root table.
@@ -49,18 +48,12 @@ func (s *statement) source(n *node, f filter) string {
 // chosen joins to a list of addresses where it can: the server need not look for repeats
 // in it, as it does under IN. Without an index, it might read the table again for each.
 func (s *statement) chosen(n *node, f filter, terms []Term, where string) string {
-	if f.apart != nil && s.indexed(n, &terms[0]) {
+	if f.apart != nil && terms[0].indexed {
 		if keys := s.unnest(terms, f.apart); keys != "" {
 			return keys + " " + s.syntax.Join + " " + n.name + " ON " + terms[0].SQL + " = " + ListedKey + whereAll(where)
 		}
 	}
 	return n.name + whereAll(f.condition(s, terms), where)
-}
-
-func (s *statement) indexed(n *node, term *Term) bool {
-	return slices.ContainsFunc(n.table.Schema.Indexes, func(index readers.Index) bool {
-		return term.SQL == n.name+"."+s.syntax.Column(index.Columns[0])
-	})
 }
 
 // joined lets the server join a table to its parent's rows. Each level has one real
